@@ -65,6 +65,10 @@ class Frame:
             return self.metres(xy)
         return by_rows(lambda rows: self.on_map(self.reference.lonlat(rows)), xy, 2)
 
+    def extent_m(self, xy: Array) -> float:
+        """The longer of the two ranges of `east_north`."""
+        return float(np.ptp(self.east_north(xy), axis=0).max())
+
     def on_map(self, lonlat: Array) -> Array:
         """`east_north` of longitudes and latitudes.
 

@@ -44,7 +44,7 @@ class DensityPeaks(Estimator):
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, stage = job.layout.space, job.context.feedback.stage
         (part,) = space.parts
-        k, unit = min(params["k"] or K, len(part) - 1), _unit(job, part)
+        k, unit = min(params["k"] or K, len(part) - 1), _unit(job)
         longest = max(valleys.NEIGHBOURS, *(each["k"] or K for each in job.settings))
         with stage(0.05, 0.4):
             distance, found = neighbour_lists(space, longest)
@@ -105,12 +105,12 @@ class DensityPeaks(Estimator):
         )
 
 
-def _unit(job: Job, part: Part) -> float:
+def _unit(job: Job) -> float:
     """U, the longest range of any axis: the paper's formulas expect coordinates from 0 to 1."""
-    axes, plan = list(part.index.coordinates.T), job.east_north()
-    if plan is not None:
-        axes[:2] = plan.T
-    return float(max(np.ptp(axis) for axis in axes)) or 1.0
+    ranges = np.ptp(job.layout.space.boxes[0], axis=0)
+    if job.context.extent_m:
+        ranges[:2] = job.context.extent_m()
+    return float(ranges.max()) or 1.0
 
 
 @kernel

@@ -26,6 +26,8 @@ class Context:
     dimension: int | None = None
     # Gives (n, 2) east and north metres that do not depend on the CRS. None: X's first two axes.
     east_north: Callable[[], Array] | None = None
+    # Gives the longer of their two ranges, which takes less time than they do.
+    extent_m: Callable[[], float] | None = None
 
 
 @dataclass(frozen=True)
