@@ -20,6 +20,7 @@ from . import anomalies, ladder
 from .estimator import Estimator, Found, roles
 from .job import Job
 from .levels import Densities, point_densities
+from .nesting import FINE
 from .radius import spectrum
 from .reach import ladder_radius
 
@@ -125,13 +126,27 @@ def _with_local_levels(job: Job, p: float) -> Found:
 
 
 def _ladder(densities: Densities) -> ladder.Ladder:
+    """A point's rung is the highest at whose level it survives stage 1."""
     space, ball, perfect_set = densities.space, densities.ball, densities.perfect_sets()
+    height = ladder.heights(space, densities.values)
+    rungs = max(space.gather(space.each(np.max, height))) // FINE + 1
+    survived = space.each(np.zeros_like, height, np.int16)
+    for rung in range(rungs):
+        with space.feedback.stage(0.7 * rung / rungs, 0.7 * (rung + 1) / rungs):
+            alive = perfect_set(ladder.level_at(space, rung))
+        if not any(space.gather(space.each(np.any, alive))):
+            break
+        survived = space.each(np.add, survived, alive)
+    height = space.each(_carved_height, height, survived)
+    with space.feedback.stage(0.7, 1):
+        variance = ladder.variance(ball.p)
+        return ladder.Ladder.of(space, densities.values, height, ball.radius, LINK, variance)
 
-    def components(alpha: float) -> Groups:
-        return searches.clusters(space, perfect_set(alpha), LINK * ball.radius)
 
-    variance = ladder.variance(ball.p)
-    return ladder.Ladder.climb(space, densities.values, ball.radius, variance, components)
+def _carved_height(height: Array, survived: Array) -> Array:
+    """Within its rung a point stands by its density, which is seldom eight rungs higher."""
+    foot = (survived.astype(np.int32) - 1) * FINE
+    return foot + np.clip((height - foot) >> 3, 0, FINE - 1)
 
 
 def _found(

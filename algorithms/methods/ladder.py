@@ -2,16 +2,15 @@
 
 The components at each level nest in those of the level below, and so form a tree. A branch is
 real if its points stand higher above its foot than sampling noise would lift them. DPS, DBSCAN and
-the quadrant method climb this ladder when no parameter is set, each with its own kind of component.
+the quadrant method climb this ladder when no parameter is set, each with its own kind of height.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from ..spatial.kernel import kernel
 from ..table import Array
 from . import branches
 from .levels import Histogram
+from .nesting import FINE, nesting
 
 STEP = 1.2
 # Under this level even scatter falls apart by itself, so a branch's height counts from here.
@@ -32,7 +32,7 @@ EVEN_SCATTER = "The points look evenly scattered: no part stands out from sampli
 
 
 class Rule(NamedTuple):
-    """The constants of the test, for one kind of component."""
+    """The constants of the test, for one kind of height."""
 
     noise: float  # the height that a branch needs, in standard errors of the density at its foot
     power: float  # of the log of the number of chances, by which that rises
@@ -53,32 +53,12 @@ class Ladder:
     level: Array
 
     @classmethod
-    def climb(
-        cls,
-        space: Space,
-        density: Field,
-        radius: float,
-        variance: float,
-        components: Callable[[float], Groups],
+    def of(
+        cls, space: Space, density: Field, height: Field, radius: float, link: float, variance: float
     ) -> Ladder:
-        """`components` is called with rising levels until it finds none."""
-        top = space.each(np.full_like, density, -1, np.int32)
-        parents, levels, nodes = [np.empty(0, np.int32)], [np.empty(0)], 0
-        level, highest = STEP * stacking(space), max(space.gather(space.each(np.max, density)))
-        while level <= highest:
-            rungs_left = 1 + math.log(highest / level) / math.log(STEP)
-            done = len(levels) - 1
-            with space.feedback.stage(done / (done + rungs_left), (done + 1) / (done + rungs_left)):
-                groups = components(level)
-            if not groups.limit:
-                break
-            top, links = space.unzip(space.each(_step_up, groups.of, top, groups.limit, nodes), 2)
-            parents.append(np.empty(groups.limit, np.int32))
-            for present, below in space.gather(links):
-                parents[-1][present] = below
-            levels.append(np.full(groups.limit, level))
-            nodes, level = nodes + groups.limit, level * STEP
-        return cls(space, density, radius, variance, top, np.hstack(parents), np.hstack(levels))
+        """A point stands on every rung up to its `height`, and links at `link` times the radius."""
+        top, parent, rung = nesting(space, height, link * radius)
+        return cls(space, density, radius, variance, top, parent, level_at(space, rung))
 
     @cached_property
     def _sums(self) -> Array:
@@ -208,20 +188,20 @@ def stacking(space: Space) -> float:
     return space.total_weight / space.size or 1.0
 
 
-def _step_up(
-    group: Array, top: Array, groups: int, offset: int
-) -> tuple[Array, tuple[Array, Array]]:
-    top, below = top.copy(), np.full(groups, -2, np.int32)
-    _record(np.require(group, requirements="W"), top, offset, below)
-    present = np.flatnonzero(below > -2)
-    return top, (present, below[present])
+def level_at(space: Space, rung: Any) -> Any:
+    return STEP * stacking(space) * STEP**rung
 
 
-@kernel
-def _record(group: Array, top: Array, offset: int, below: Array) -> None:
-    for point in range(len(group)):
-        if group[point] >= 0:
-            below[group[point]], top[point] = top[point], offset + group[point]
+def heights(space: Space, density: Field) -> Field:
+    """How high each density stands on the ladder, in the fine steps of `nesting`."""
+    return space.map(_heights, density, level_at(space, 0))
+
+
+def _heights(part: Part, density: Array, lowest: float) -> Array:
+    def steps(rows: Array, out: Array) -> None:
+        out[:] = np.floor(np.log(np.maximum(rows / lowest, 0.5)) * (FINE / math.log(STEP)))
+
+    return part.index.runner.by_rows(steps, np.empty(len(density), np.int32), density)
 
 
 def _moments(
