@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ..table import Array
+from .discs import CHORD_RADIANS, union_rings
 from .groups import Groups
 from .planes import length
 from .rings import trace
@@ -66,9 +67,6 @@ def outline(
 
 def zone(groups: Groups, points: Array, reach: float, diameters: Array | None) -> Array:
     """The ground within `reach` of each group's points. `diameters` are those of tangent planes."""
-    groups, points = _distinct(groups, points)
-    shaping = _shaping_zone(groups, points, reach)
-    groups, points = groups.where(shaping), points[shaping]
     radius = np.full(len(points), float(reach))
     if diameters is not None:
         # A circle on the globe is a circle in a stereographic plane, but larger and farther out.
@@ -76,12 +74,15 @@ def zone(groups: Groups, points: Array, reach: float, diameters: Array | None) -
         half, spread = np.arctan(out / diameter), np.minimum(reach / diameter, _WIDEST_ZONE / 2)
         near, far = diameter * np.tan(half - spread), diameter * np.tan(half + spread)
         points, radius = points * ((far + near) / 2 / out)[:, None], (far - near) / 2
-    # The sides of each polygon touch its circle from outside.
-    radius /= math.cos(math.pi / 4 / _QUARTER_SEGMENTS)
-    turn = np.linspace(0, 2 * math.pi, 4 * _QUARTER_SEGMENTS, endpoint=False)
-    circle = np.column_stack([np.cos(turn), np.sin(turn)])
-    discs = shapely.polygons(points[:, None] + radius[:, None, None] * circle)
-    return np.array([shapely.union_all(each) for each in np.split(discs, groups.starts[1:-1])])
+    # Chords of these circles touch the true ones from outside.
+    radius /= math.cos(CHORD_RADIANS / 2)
+    turn = complex(1, _SLANT) / math.hypot(1, _SLANT)
+    x, y = points.T
+    centres = (x * turn.real + y * turn.imag) + 1j * (y * turn.real - x * turn.imag)
+    order = groups.order(centres.real)
+    vertices, rings, polygons, owners = union_rings(groups, centres[order], radius[order])
+    corners = (vertices * turn).view(np.float64).reshape(-1, 2)
+    return shapely.multipolygons(_polygons(corners, rings, polygons), indices=owners)
 
 
 def _polygons(corners: Array, rings: Array, owners: Array) -> Array:
@@ -144,29 +145,3 @@ def _distinct(groups: Groups, points: Array) -> tuple[Groups, Array]:
     new[1:] = (points[1:, 0] != points[:-1, 0]) | (points[1:, 1] != points[:-1, 1])
     new[groups.starts[:-1]] = True
     return groups.where(new), points.compress(new, axis=0) + 0.0  # and no negative zero
-
-
-def _shaping_zone(groups: Groups, points: Array, reach: float) -> Array:
-    """Which points to draw a disc round, on a grid of cells half the reach wide.
-
-    A cell with points on all sides needs one. Any other keeps its farthest in eight directions.
-    """
-    kept = np.ones(len(points), bool)
-    cell = np.floor(points / (reach / 2))
-    side = 2 * np.abs(cell).max() + 4
-    if side * side * len(groups) > 2**52:  # points so far apart share no cells
-        return kept
-    keys, index = np.unique(
-        (groups.index * side + cell[:, 0]) * side + cell[:, 1], return_inverse=True
-    )
-    around = [keys + across * side + up for across in (-1, 0, 1) for up in (-1, 0, 1)]
-    surrounded = np.all([np.isin(each, keys, assume_unique=True) for each in around], axis=0)
-    cells = Groups.of(index)
-    x, y = cells.take(points).T
-    farthest = np.zeros(len(points), bool)
-    for way in (x, y, x + y, x - y):
-        farthest |= (way == cells.spread(cells.max(way))) | (way == cells.spread(cells.min(way)))
-    farthest &= ~cells.spread(surrounded)
-    farthest[cells.starts[:-1]] = True
-    kept[cells.rows] = farthest
-    return kept

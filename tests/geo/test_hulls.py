@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from densiclust.algorithms.errors import Cancelled
 from densiclust.algorithms.feedback import Feedback
+from densiclust.algorithms.geo.discs import CHORD_RADIANS
 from densiclust.algorithms.geo.frame import ground_frame
 from densiclust.algorithms.geo.hulls import describe, join, thin
 from densiclust.algorithms.geo.targets import count_targets
@@ -131,8 +132,32 @@ def test_a_zone_is_the_ground_within_reach(points, reach):
     probes = np.random.default_rng(0).uniform(-1 - reach, 1 + reach, (2000, 2))
     nearest = np.linalg.norm(probes[:, None] - points, axis=2).min(axis=1)
     inside = shapely.intersects_xy(zone, *probes.T)
-    assert inside[nearest < 0.85 * reach].all()
-    assert not inside[nearest > 1.01 * reach].any()
+    assert inside[nearest < 0.95 * reach].all()
+    assert not inside[nearest > 1.005 * reach].any()
+
+
+@pytest.mark.parametrize("spacing", [1, 2**0.5, 3**0.5, 2])
+@pytest.mark.parametrize("lean", [1j, np.exp(1j * np.pi / 3)])
+@pytest.mark.parametrize("error", [0, 1e-15, 1e-12, 1e-9])
+def test_circles_that_touch_or_meet_in_one_point(spacing, lean, error):
+    rng, drawn_radius = np.random.default_rng(0), 1 / np.cos(CHORD_RADIANS / 2)
+    places = grid(range(12), range(12)) @ [1, lean] * spacing * drawn_radius
+    xy = np.column_stack([places.real, places.imag])[rng.random(144) < 0.8]
+    xy += error * rng.normal(size=xy.shape)
+    zone = hulls_of(xy, shape="zone", reach=1).geometries[0]
+    discs = shapely.union_all(shapely.buffer(shapely.points(xy), 1))
+    assert zone.covers(discs.buffer(-0.001))
+    assert discs.buffer(0.01).covers(zone)
+
+
+def test_each_hole_of_a_zone_is_in_its_own_piece():
+    turn = np.linspace(0, 2 * np.pi, 200)
+    circle = np.column_stack([np.cos(turn), np.sin(turn)])
+    xy = np.vstack([20 * circle, 10 * circle, [[0, 0]], 5 * circle + 40])
+    pieces = hulls_of(xy, shape="zone", reach=1).geometries[0].geoms
+    assert sorted(len(piece.interiors) for piece in pieces) == [0, 1, 1, 1]
+    areas = sorted(piece.area / np.pi for piece in pieces)
+    assert areas == pytest.approx([1, 20, 40, 80], rel=0.02)
 
 
 @pytest.mark.parametrize("count", [3_000, 40_000])
