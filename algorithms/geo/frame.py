@@ -65,9 +65,36 @@ class Frame:
             return self.metres(xy)
         return by_rows(lambda rows: self.on_map(self.reference.lonlat(rows)), xy, 2)
 
-    def extent_m(self, xy: Array) -> float:
-        """The longer of the two ranges of `east_north`."""
-        return float(np.ptp(self.east_north(xy), axis=0).max())
+    def extent_m(self, xy: Array, metres: Array) -> float:
+        """The longer of the two ranges of `east_north`. `metres` starts with `metres(xy)`."""
+        if self.kind == "local" or self.reference.globe is None:
+            points = metres
+        elif self.centre is None:
+            points = self.east_north(xy)
+        elif self.kind == "globe":
+            points = by_rows(self.tangent.flatten, metres[:, :3], 2)
+        else:
+            points = self.east_north(xy[self._near_rim(xy)])
+        return float(max(np.ptp(points[:, 0]), np.ptp(points[:, 1])))
+
+    def _near_rim(self, xy: Array) -> Array:
+        """In a true plane, the rows that may lie farthest east, west, north or south on the map.
+
+        One point of each cell of a grid goes onto the map, which is nowhere enlarged by half. So
+        the cell's others lie within one and a half diagonals of it.
+        """
+        side = math.isqrt(len(xy)) // 4 + 1
+        step = max(np.ptp(xy[:, 0]), np.ptp(xy[:, 1]), 1e-300) / side
+        column, row = (((axis - axis.min()) / step).astype(np.int32) for axis in xy.T)
+        cell = column * (side + 1) + row
+        sample = np.full((side + 1) ** 2, -1, np.int32)
+        sample[cell] = np.arange(len(xy), dtype=np.int32)
+        points = self.east_north(xy[sample[sample >= 0]])
+        slack = 1.5 * math.sqrt(2) * step * self.reference.unit_m
+        inner = (points > points.min(axis=0) + slack) & (points < points.max(axis=0) - slack)
+        near = sample >= 0
+        near[near] = ~inner.all(axis=1)
+        return near[cell]
 
     def on_map(self, lonlat: Array) -> Array:
         """`east_north` of longitudes and latitudes.

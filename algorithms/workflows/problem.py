@@ -140,7 +140,7 @@ def pose(
         attributes=bool(names),
         dimension=None if names else 2 + deep + timed,
         east_north=None if names else partial(frame.east_north, xy),
-        extent_m=None if names else partial(frame.extent_m, xy),
+        extent_m=None if names else partial(frame.extent_m, xy, X),
     )
     counts = measures.value if kind == "counts" else None
     return Problem(events, frame, xy, measures, X, counts, context, placed)

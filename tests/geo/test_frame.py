@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from densiclust import DensiclustError
 from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.geo.frame import ground_frame, outermost
+from densiclust.algorithms.geo.reference import Reference
 
 RIDGECREST = (-117.6, 35.7)
 
@@ -102,6 +103,36 @@ def test_east_and_north_do_not_depend_on_the_crs(radius):
     for crs in ["EPSG:3857", "EPSG:3832", *["EPSG:32611"] * (radius < 1e5)]:
         xy = projected(lonlat, crs)
         assert ground_frame(xy, crs).east_north(xy) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("crs", "radius", "kind"),
+    [
+        (None, 1e5, "own"),
+        ("EPSG:32611", 3e5, "own"),
+        ("EPSG:2229", 1e5, "own"),
+        ("EPSG:3857", 3e5, "local"),
+        ("EPSG:3857", 3e6, "globe"),
+        ("EPSG:4326", 1.9e7, "globe"),
+    ],
+)
+def test_the_extent_is_the_range_of_east_and_north(crs, radius, kind):
+    for seed, count in enumerate([1, 2, 50, 5000, 40_000]):
+        xy = projected(around(RIDGECREST, radius, count, seed), crs or "EPSG:32611")
+        frame = ground_frame(xy, crs)
+        with_depth = np.column_stack([frame.metres(xy), np.arange(count) * 1e8])
+        assert frame.extent_m(xy, with_depth) == np.ptp(frame.east_north(xy), axis=0).max()
+    assert frame.kind == kind
+
+
+def test_the_extent_of_a_true_plane_projects_few_points(monkeypatch):
+    xy = projected(around(RIDGECREST, 2e5, 100_000), "EPSG:32611")
+    frame, seen, lonlat = ground_frame(xy, "EPSG:32611"), [], Reference.lonlat
+    monkeypatch.setattr(
+        Reference, "lonlat", lambda self, rows: seen.append(len(rows)) or lonlat(self, rows)
+    )
+    frame.extent_m(xy, xy)
+    assert sum(seen) < len(xy) / 8
 
 
 def test_east_is_east_and_north_is_north():
