@@ -23,7 +23,11 @@ def find_repeats(
     shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if not len(shared):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    rows = np.flatnonzero(dated & (shared.take(np.searchsorted(shared, ms), mode="clip") == ms))
+    # A hash lets a few other rows through too, which repeat nothing. Its size shares no factor
+    # with the length of a second or a day.
+    suspect = np.zeros(30 * max(len(shared), 1 << 15) + 1, bool)
+    suspect[shared % len(suspect)] = True
+    rows = np.flatnonzero(dated & suspect[ms % len(suspect)])
 
     if ids.dtype == object:
         words, codes = distinct(ids[rows])
