@@ -192,14 +192,17 @@ def _write_hulls(
     """Each part outlines its clusters, and each file's task joins the outlines of some of them."""
     space, submit = found.layout.space, found.layout.space.scheduler.submit
     pen = (frame, shape, found.reach or 1.0)
+    # A point of the layout may stand for several rows.
+    cores = searches.totals(space, groups, space.each(np.multiply, space.weight, found.dense))
     thinned = space.each(_thin, found.layout.to_points(xy), groups.of, found.dense, *pen)
     present = space.gather(space.each(list, thinned))
     tasks = []
     for number in range(max(1, -(-len(sizes) // _HULLS_IN_A_FILE))):
         holders = (part for part, held in zip(thinned, present, strict=True) if number in held)
         pieces = [submit(itemgetter(number), part) for part in holders]
-        size = sizes[number * _HULLS_IN_A_FILE : (number + 1) * _HULLS_IN_A_FILE]
-        tasks.append(submit(_join, pieces, size, folder / f"part-{number:06}.parquet", *pen))
+        own = slice(number * _HULLS_IN_A_FILE, (number + 1) * _HULLS_IN_A_FILE)
+        path = folder / f"part-{number:06}.parquet"
+        tasks.append(submit(_join, pieces, sizes[own], cores[own], path, *pen))
     space.gather(Field(tasks))
 
 
@@ -210,10 +213,10 @@ def _thin(xy: Array, group: Array, dense: Array, *pen: Any) -> dict[int, outline
 
 
 def _join(
-    pieces: list[outlines.Thinned], sizes: Array, path: Path, frame: Frame, *pen: Any
+    pieces: list[outlines.Thinned], sizes: Array, cores: Array, path: Path, frame: Frame, *pen: Any
 ) -> None:
     pieces = pieces or [outlines.thin(np.empty((0, 2)), np.empty(0, np.int32), frame, *pen)]
     joined = outlines.join(pieces, frame, *pen)
     table = gpd.GeoDataFrame(joined.columns, geometry=joined.geometries, crs=frame.crs)
-    table["CLUSTER_SIZE"], table["PER_KM2"] = sizes, sizes / table["AREA_KM2"]
+    table["CLUSTER_SIZE"], table["PER_KM2"] = sizes, cores / table["AREA_KM2"]
     table.to_parquet(path, index=False)
