@@ -9,6 +9,7 @@ import shapely
 
 from ..feedback import Feedback
 from ..table import Array, Column
+from .batches import ROWS, on_threads
 from .frame import Frame
 from .globe import wrapped
 from .groups import Groups
@@ -32,33 +33,39 @@ def count_targets(
     layer's by default. Rows of either that are not finite are passed over.
     """
     feedback = feedback or Feedback()
-    everything = Groups.of(np.where(np.isfinite(xy).all(axis=1), 0, -1))
-    covered = shapely.union_all(hulls.drawn)
-    study = shapely.union_all([covered, *Pen(frame, "convex", 1.0).draw_all(xy, everything)])
-    feedback.check()
     places = _as_drawn(targets[:, :2], crs, frame)
-    places = places[shapely.intersects_xy(study, *places.T)]
-    hull, place = shapely.STRtree(shapely.points(places)).query(hulls.drawn, "intersects")
-    counts, inside = np.bincount(hull, minlength=len(hulls.drawn)), len(np.unique(place))
+    # On another thread, so that this one can answer Cancel during a long overlay.
+    [(covered, study)] = on_threads(lambda *_: _ground(hulls, xy, frame), [(0, 1)], 1, feedback)
+    tree, counts = shapely.STRtree(hulls.drawn), np.zeros(len(hulls.drawn), np.int64)
+    shapely.prepare([study, *hulls.drawn])
+    within = inside = 0
+    for first in range(0, len(places), ROWS):
+        feedback.progress(first / len(places))
+        some = places[first : first + ROWS]
+        some = some[shapely.intersects_xy(study, *some.T)]
+        place, hull = tree.query(shapely.points(some))
+        hit = shapely.intersects_xy(hulls.drawn[hull], *some[place].T)
+        counts += np.bincount(hull[hit], minlength=len(counts))
+        within, inside = within + len(some), inside + len(np.unique(place[hit]))
 
     study_m2, covered_m2 = (
         float(true_area(shapely.get_parts(each), frame).sum()) for each in (study, covered)
     )
-    target_share = inside / len(places) if len(places) else None
+    target_share = inside / within if within else None
     area_share = covered_m2 / study_m2 if study_m2 else None
-    if left_out := len(targets) - len(places):
+    if left_out := len(targets) - within:
         feedback.warn(
             f"{left_out:,} of the second layer's {len(targets):,} features have no point within "
             "the study area, the convex hull of the first layer, and are left out of the shares."
         )
     if target_share is not None:
         feedback.info(
-            f"The hulls hold {inside:,} of {len(places):,} points of the second layer "
+            f"The hulls hold {inside:,} of {within:,} points of the second layer "
             f"({target_share:.1%}) in {area_share:.1%} of the study area."
         )
     columns: dict[str, Column] = {
         "TARGETS": counts,
-        "TARGET_PCT": 100 * counts / (len(places) or np.nan),
+        "TARGET_PCT": 100 * counts / (within or np.nan),
         "AREA_PCT": 100 * true_area(hulls.drawn, frame) / (study_m2 or np.nan),
     }
     values = {
@@ -68,6 +75,14 @@ def count_targets(
         "gain": target_share / area_share if target_share is not None and area_share else None,
     }
     return replace(hulls, columns=hulls.columns | columns, values=values)
+
+
+def _ground(hulls: Hulls, xy: Array, frame: Frame) -> tuple[shapely.Geometry, shapely.Geometry]:
+    """The union of the hulls, and the study area."""
+    everything = Groups.of(np.where(np.isfinite(xy).all(axis=1), 0, -1))
+    covered = shapely.union_all(hulls.drawn)
+    outline = Pen(frame, "convex", 1.0).draw_all(xy, everything)
+    return covered, shapely.union_all([covered, *outline])
 
 
 def _as_drawn(xy: Array, crs: str | None, frame: Frame) -> Array:

@@ -271,6 +271,17 @@ def test_many_clusters_are_the_same_on_any_number_of_workers():
     assert list(one.columns["CLUSTER_ID"]) == list(range(1, 1300))
 
 
+def test_a_large_second_layer_is_counted_in_batches_that_hear_cancel():
+    xy, labels, feedback = grid([0, 1, 3, 4], [0, 1]), np.tile([0, 0, 1, 1], 2), Feedback()
+    frame, targets = ground_frame(xy, None), np.tile(grid([0.5, 2, 3.5, 9], [0.5]), (30_000, 1))
+    hulls, reached = describe(xy, labels, frame), []
+    feedback.bar = reached.append
+    counted = count_targets(hulls, xy, frame, targets, feedback=feedback)
+    assert list(counted.columns["TARGETS"]) == [30_000] * 2
+    assert counted.values["target_share"] == pytest.approx(2 / 3)
+    assert len(reached) >= 3
+
+
 def test_cancel_is_heard():
     feedback = Feedback()
     feedback.cancelled = lambda: True
