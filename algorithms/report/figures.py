@@ -25,7 +25,7 @@ _CLOSE_UPS = 4
 
 def main_map(scene: Scene) -> list[tuple[Plot, float]]:
     """The map of the whole layer and its height, unless the layer has no geometry."""
-    if not scene.placed:
+    if not scene.result.placed:
         return []
     caption = "Clusters in colour, with their hulls, and background in grey."
     if scene.result.n_clusters > NUMBERED:
@@ -41,13 +41,12 @@ def small_plots(scene: Scene) -> list[Plot]:
     return [*_close_ups(scene), *diagnostics(scene), *sections(scene)]
 
 
-def overview(result: Result, figure: Figure | None = None) -> Figure:
-    """The map above the other plots, two to a row."""
+def overview(result: Result) -> Figure:
+    """The map above the other plots, two to a row, for a result that has its hulls."""
     scene = Scene(result)
     maps, plots = main_map(scene), small_plots(scene)
     heights = [height for _, height in maps] + [PLOT_HEIGHT] * ((len(plots) + 1) // 2)
-    if figure is None:
-        figure = Picture(WIDTH, sum(heights))
+    figure = Picture(WIDTH, sum(heights))
     grid = figure.add_gridspec(len(heights), 2, height_ratios=heights)
     for plot, _ in maps:
         plot.draw(figure.add_subplot(grid[0, :]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import __version__
 from ..feedback import Feedback
+from ..geo.batches import on_threads
 from ..specs.inputs import OPTIONS
 from ..specs.outputs import PALETTE
 from .canvas import Picture, png
@@ -50,14 +51,15 @@ _EVENTS = (
 def report_html(result: Result, feedback: Feedback | None = None) -> str:
     """One page that holds its own pictures, and needs no script and no network."""
     feedback = feedback or Feedback()
-    scene = Scene(result)
+    with feedback.stage(0.0, 0.3):
+        scene = Scene(result.described(feedback))
     sizes = [(plot, WIDTH, height) for plot, height in main_map(scene)]
     maps = len(sizes)
     sizes += [(plot, WIDTH / 2, PLOT_HEIGHT) for plot in small_plots(scene)]
-    pictures = []
-    for done, each in enumerate(sizes):
-        feedback.progress(done / len(sizes))
-        pictures.append(_drawn(*each))
+    with feedback.stage(0.3, 1.0):
+        # On another thread, so that this one can answer Cancel in the middle of a picture.
+        each = [(k, k + 1) for k in range(len(sizes))]
+        pictures = on_threads(lambda k, _: _drawn(*sizes[k]), each, 1, feedback)
     title = result.name or result.method.title
     body = [
         tag("h1", title),
@@ -118,10 +120,8 @@ def _values_used(result: Result) -> Iterator[tuple[str, str, str, str]]:
     labels |= {each.name: each.label for each in (*OPTIONS, *result.method.parameters)}
     defaults = {each.name: each.default for each in (*OPTIONS, *result.method.parameters)}
     own = [each.name for each in result.method.parameters]
-    chosen = {
-        name.lower(): value for name, value in result.values.items()
-    } | result.clustering.values
-    for name in dict.fromkeys([*own, *result.clustering.values, *result.parameters]):
+    chosen = result.clustering.values
+    for name in dict.fromkeys([*own, *chosen, *result.parameters]):
         value, source = result.parameters.get(name), "given"
         if value is None:
             value, source = chosen.get(name), "chosen automatically"

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ..feedback import Feedback
 from ..geo.frame import Frame
 from ..geo.measures import Measures
 from ..methods.outcome import Clustering
@@ -13,8 +16,6 @@ from ..specs.declaration import Method
 from ..table import Array, Column
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ..geo.hulls import Hulls
 
 
@@ -32,9 +33,8 @@ class Result:
     measures: Measures
     colours: Array  # for each cluster, from `geo.colours.colour_clusters`
     columns: dict[str, Column]  # the fields that the run adds
-    hulls: Hulls | None = None  # from `geo.hulls.describe`; the report makes its own if None
+    hulls: Hulls | None = None  # None until `described`
     parameters: dict[str, Any] = field(default_factory=dict)  # as given; None where not set
-    values: dict[str, Any] = field(default_factory=dict)  # as chosen from the data
     messages: Sequence[str] = ()  # the log
     name: str = ""  # of the layer
 
@@ -42,11 +42,33 @@ class Result:
     def n_clusters(self) -> int:
         return len(self.colours)
 
-    def plot(self, figure: Figure | None = None) -> Figure:
-        """The map and the other plots of the report, as one matplotlib figure.
+    @property
+    def placed(self) -> bool:
+        """False for a table with no geometry, clustered on its attributes."""
+        return not np.isnan(self.xy[:1]).any()
 
-        To see it in a window, pass an empty figure from pyplot.
-        """
-        from .figures import overview
+    def described(self, feedback: Feedback) -> Result:
+        """The same run, with its hulls and their statistics."""
+        if self.hulls is not None:
+            return self
+        from ..geo.hulls import describe
 
-        return overview(self, figure)
+        found, given = self.clustering, self.parameters
+        labels, colours = found.labels, self.colours
+        if not self.placed:
+            feedback.warn("The layer has no geometry, so there are no hulls.")
+            labels, colours = np.full_like(labels, -1), colours[:0]
+        hulls = describe(
+            self.xy,
+            labels,
+            self.frame,
+            dense=found.dense,
+            shape=given["hull_shape"],
+            # Among attributes, the linking distance is no length on the map.
+            reach=None if given["attribute_fields"] else found.reach,
+            measures=self.measures,
+            colours=colours,
+            workers=given["workers"],
+            feedback=feedback,
+        )
+        return replace(self, hulls=hulls)

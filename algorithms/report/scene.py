@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from ..geo.hulls import Hulls, describe
+from ..geo.hulls import Hulls
 from ..table import Array
 from .canvas import MAP_DOTS, Axes, sample
 from .result import Result
@@ -22,24 +23,11 @@ class Plot:
 
 @dataclass(frozen=True)
 class Scene:
-    result: Result
+    result: Result  # `described` already
 
     @property
-    def placed(self) -> bool:
-        """False for a table with no geometry, clustered on its attributes."""
-        return not np.isnan(self.result.xy[:1]).any()
-
-    @cached_property
     def hulls(self) -> Hulls:
-        result, found = self.result, self.result.clustering
-        if result.hulls:
-            return result.hulls
-        if not self.placed:
-            return describe(result.xy[:0], found.labels[:0], result.frame)
-        return describe(
-            result.xy, found.labels, result.frame, dense=found.dense, reach=found.reach,
-            measures=result.measures, colours=result.colours,
-        )  # fmt: skip
+        return cast(Hulls, self.result.hulls)
 
     @cached_property
     def shown(self) -> Array:

@@ -23,7 +23,7 @@ _STRONGEST = 12
 def sections(scene: Scene) -> Iterator[Plot]:
     """Those that the layer has the fields for."""
     known = scene.result.measures
-    if not scene.placed:
+    if not scene.result.placed:
         return
     if known.depth_km is not None and np.isfinite(known.depth_km).any():
         yield Plot(

@@ -82,9 +82,6 @@ class Sheet:
         axes.imshow(palette[canvas], extent=(0, width, height, 0), interpolation="nearest")
         return figure
 
-    def png(self, columns: Mapping[str, Column]) -> bytes:
-        return png(self.plot(columns))
-
     def html(self, columns: Mapping[str, Column], title: str) -> str:
         """The sheet and the table on one self-contained page. Write it as UTF-8."""
         looks = [_HEADINGS.get(name, (name.lower(), ".6g")) for name in columns]
@@ -100,7 +97,7 @@ class Sheet:
             title,
             [
                 tag("h1", title),
-                picture(self.png(columns), "A map for each setting", caption),
+                picture(png(self.plot(columns)), "A map for each setting", caption),
                 table([heading for heading, _ in looks], zip(*cells, strict=True)),
             ],
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,7 +60,7 @@ class Clusters:
 
     def __init__(self, frame: pd.DataFrame, result: Result, feedback: Feedback) -> None:
         self._result, self._feedback = result, feedback
-        self.n_clusters, self.values = result.n_clusters, result.values
+        self.n_clusters, self.values = result.n_clusters, dict(result.clustering.values)
         self.messages = feedback.messages
         renamed = make_way(list(map(str, frame.columns)), result.columns, feedback)
         self.points = frame.rename(columns=renamed) if renamed else frame.copy(deep=False)
@@ -84,7 +83,9 @@ class Clusters:
 
     def plot(self) -> Figure:
         """The map and the other plots of the report, as one matplotlib figure."""
-        return self._described.plot()
+        from ..report.figures import overview
+
+        return overview(self._described)
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write the report: one HTML page that holds its own pictures."""
@@ -94,7 +95,7 @@ class Clusters:
 
     @cached_property
     def _described(self) -> Result:
-        return replace(self._result, hulls=pipeline.hulls_of(self._result, self._feedback))
+        return self._result.described(self._feedback)
 
 
 class Settings:

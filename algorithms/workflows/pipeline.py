@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import nullcontext
 from copy import copy
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +20,6 @@ from ..specs.declaration import checked
 from ..specs.inputs import OPTIONS
 from ..table import Array, Column, PointSource
 from .problem import Problem, check_size, pose
-
-if TYPE_CHECKING:
-    from ..geo.hulls import Hulls
 
 
 def run(
@@ -81,38 +77,13 @@ def run(
         colours,
         _point_columns(problem, clustering, sizes, colours),
         parameters=parameters | options,
-        values=dict(clustering.values),
         messages=feedback.messages,
         name=name,
     )
     if not hulls:
         return result
     with feedback.stage(clustered, 1.0):
-        return replace(result, hulls=hulls_of(result, feedback))
-
-
-def hulls_of(result: Result, feedback: Feedback) -> Hulls:
-    """The hulls and statistics of a finished run."""
-    from ..geo.hulls import describe
-
-    clustering, parameters = result.clustering, result.parameters
-    labels, colours = clustering.labels, result.colours
-    if len(labels) and np.isnan(result.xy[0, 0]):
-        feedback.warn("The layer has no geometry, so there are no hulls.")
-        labels, colours = np.full_like(labels, -1), colours[:0]
-    return describe(
-        result.xy,
-        labels,
-        result.frame,
-        dense=clustering.dense,
-        shape=parameters["hull_shape"],
-        # Among attributes, the linking distance is no length on the map.
-        reach=None if parameters["attribute_fields"] else clustering.reach,
-        measures=result.measures,
-        colours=colours,
-        workers=parameters["workers"],
-        feedback=feedback,
-    )
+        return result.described(feedback)
 
 
 def _point_columns(

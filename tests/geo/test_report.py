@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 
@@ -14,7 +15,12 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 import densiclust as dc
+from densiclust.algorithms.errors import Cancelled
+from densiclust.algorithms.feedback import Feedback
+from densiclust.algorithms.report import page as report
 from densiclust.algorithms.specs.outputs import PALETTE
+from densiclust.algorithms.workflows import pipeline
+from densiclust.algorithms.workflows.frames import FrameSource
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -90,6 +96,27 @@ def test_the_page_states_what_the_run_found(tmp_path):
     for row in (["RADIUS", "1500", "given"], ["MIN_SIZE", "5", "chosen automatically"]):
         at = page.texts.index(row[0])
         assert page.texts[at : at + 3] == row
+
+
+def run(**options):
+    """As the toolbox runs when it is asked for a report and no hulls."""
+    source, method = FrameSource(catalog()), dc.DBSCAN(radius=1500)
+    return pipeline.run(source, method, options, Feedback(), hulls=False, describing=True)
+
+
+def test_a_report_alone_has_hulls_of_the_shape_asked_for():
+    zones = dc.cluster(catalog(), dc.DBSCAN(radius=1500), hull_shape="zone").hulls
+    assert f"<td>{zones.AREA_KM2[0]:.3g}</td>" in report.report_html(run(hull_shape="zone"))
+
+
+def test_cancel_is_heard_in_the_middle_of_a_picture(monkeypatch):
+    feedback, begun, answered, ended = Feedback(), *(threading.Event() for _ in range(3))
+    feedback.cancelled = begun.is_set
+    monkeypatch.setattr(report, "png", lambda _: (begun.set(), answered.wait(10), ended.set()))
+    with pytest.raises(Cancelled):
+        report.report_html(run(), feedback)
+    assert not ended.is_set()
+    answered.set()
 
 
 def test_two_reports_can_be_drawn_at_once(tmp_path):
