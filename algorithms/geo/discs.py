@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from ..spatial.components import find, unite
 from ..spatial.kernel import inline, kernel
 from ..table import Array
 from .groups import Groups
@@ -44,7 +45,7 @@ def union_rings(groups: Groups, centres: Array, radius: Array) -> tuple[Array, A
     centres, radius, group, most = centres[kept], radius[kept], group[kept], most[kept]
 
     arcs = np.empty(_ARCS_A_DISC * len(centres), _ARC)  # little of it is ever touched
-    piece = np.arange(len(centres))
+    piece = np.arange(len(centres), dtype=np.int32)
     arcs = arcs[: _bare_arcs(centres, radius, most, group, strips.where(kept).starts, arcs, piece)]
     centre, size = centres[arcs["disc"]], radius[arcs["disc"]]
     start, end = _radians(arcs["start"]), _radians(arcs["end"])
@@ -146,12 +147,11 @@ def _bare_arcs(
                         if j != i and apart.real**2 + apart.imag**2 < reach * reach:
                             end, cut = _cut(arcs, count, end, apart, radius[i], radius[j], j)
                             if cut:
-                                a, b = _root(piece, i), _root(piece, j)
-                                piece[max(a, b)] = min(a, b)
+                                unite(piece, i, j)
                 step += 1
             count = end
     for i in range(len(piece)):
-        piece[i] = piece[piece[i]]
+        piece[i] = find(piece, i)
     return count
 
 
@@ -203,14 +203,6 @@ def _radians(turn: Array) -> Array:
     x = np.abs(turn - 2) - 1
     angle = np.arctan2(1 - np.abs(x), x)
     return np.where(turn > 2, 2 * np.pi - angle, angle)
-
-
-@inline
-def _root(piece: Array, i: int) -> int:
-    while piece[i] != i:
-        piece[i] = piece[piece[i]]
-        i = piece[i]
-    return i
 
 
 @kernel
