@@ -83,3 +83,19 @@ def inherit(parent: Array, starts: Array, chosen: Array, kept: Array) -> None:
     for node in range(len(parent)):
         if starts[node] or (parent[node] >= 0 and kept[parent[node]] >= 0):
             kept[node] = chosen[node]
+
+
+@kernel
+def flanks(parent: Array, size: Array, share: float, flank: Array) -> None:
+    """Of the nodes marked, keep those under mostly one cluster, and the side shoots of those.
+
+    `size` is each cluster's at its lowest nodes, and 0 elsewhere.
+    """
+    total, largest = size.copy(), size.copy()
+    for node in range(len(parent) - 1, -1, -1):
+        if parent[node] >= 0:
+            total[parent[node]] += total[node]
+            largest[parent[node]] = max(largest[parent[node]], largest[node])
+    for node in range(len(parent)):
+        shoot = parent[node] >= 0 and flank[parent[node]]
+        flank[node] &= largest[node] >= share * total[node] if total[node] else shoot

@@ -1,4 +1,4 @@
-"""The ladder of plain density contours, from which DBSCAN and the quadrant method set themselves."""
+"""The ladder of plain density contours, by which DBSCAN and the quadrant method set themselves."""
 
 from __future__ import annotations
 

@@ -87,10 +87,13 @@ def _estimate(space: Space, min_size: int | None) -> tuple[float, int]:
         counts = point_densities(space, radius, 0.0).values
         return radius, math.floor(max(space.gather(space.each(np.max, counts)))) + 1
     summits, best, score = tree.summits(choice), (radius, MIN_SIZE), -math.inf
+    known = len(np.unique(choice[choice >= 0]))
     for _ in range(WIDENINGS):
         counts = point_densities(space, radius, 0.0).values
         histogram, most = Histogram.of(space, counts), 0
         for part in (1, 0.93, 0.8):
+            if known * part**0.5 <= score:
+                break
             size = max(2, round(0.99 * histogram.quantile(1 - part * share)))
             groups = searches.clusters(space, space.each(np.greater_equal, counts, size), radius)
             real = int(np.count_nonzero(searches.totals(space, groups, summits)))

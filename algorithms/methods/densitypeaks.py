@@ -17,12 +17,13 @@ from ..parallel.searches import Groups
 from ..parallel.space import Field, Part
 from ..spatial import balls, nearest
 from ..spatial.kernel import kernel
+from ..spatial.sorting import sorted_order
 from ..specs import methods
 from ..table import Array
 from . import growth, valleys
 from .estimator import Estimator, Found
 from .job import Job
-from .neighbours import dense_part, neighbour_lists, rising_order
+from .neighbours import dense_part, neighbour_lists
 
 K = 12
 CENTRE, CORE, OUTLIER = range(3)
@@ -34,6 +35,7 @@ class Peaks(NamedTuple):
     rho: Array
     spread: Array  # s, or for the classic variant 1 / (1 + rho): smaller is denser
     order: Array  # the points, densest first
+    rank: Array  # each point's place in that order, as a float
     delta: Array
     denser: Array  # the nearest denser point; -1 for the densest
 
@@ -53,9 +55,10 @@ class DensityPeaks(Estimator):
         counted_on_map = params["n_clusters"] and not job.attributes and variant != "classic"
         with stage(0.4, 0.7):
             zone = valleys.zones(space, distance, found) if automatic or counted_on_map else None
-        spread, mean, call = np.ones(len(part)), np.zeros(len(part)), part.index.runner.call
-        call(_spreads, distance, found, part.weight, k, spread, mean)
-        reach = distance[:, k - 1].copy() if k else mean
+        runner, call = part.index.runner, part.index.runner.call
+        spread, mean, reach = np.ones(len(part)), np.zeros(len(part)), np.zeros(len(part))
+        lists, tiles = (distance, found, part.weight, k), runner.tiles(len(part) if k else 0, 5000)
+        runner.run(_spreads, tiles, *lists, spread, mean, reach, light=True)
         outlier = reach > reach.mean() * (1 + 1e-12)
 
         values = {"k": k}
@@ -66,7 +69,8 @@ class DensityPeaks(Estimator):
                 rho = balls.ball_sums(part.index, part.index, part.weight, ball) - 1
                 peaks = _peaks(part, distance, found, rho, 1 / (1 + rho))
             else:
-                peaks = _peaks(part, distance, found, np.exp(-spread / unit), spread)
+                rho = runner.apply(lambda s: np.exp(-s / unit), np.float64, spread)
+                peaks = _peaks(part, distance, found, rho, spread)
 
         if automatic and zone is not None:
             centres = peaks.order[_zone_peaks(peaks, zone)]
@@ -81,12 +85,13 @@ class DensityPeaks(Estimator):
                 call(growth.follow, peaks.order, peaks.denser, label)
             elif automatic and zone is not None and params["k"] is None:
                 # Growth from one centre cannot be relied on to follow a long, evenly filled shape.
-                label[:] = np.argsort(zone[centres])[zone]
+                label = runner.take(np.argsort(zone[centres]).astype(np.int32), zone)
                 dense = dense_part(space, found, reach, label)
             else:
                 call(growth.grow, distance, found, k, centres, np.where(outlier, -1.0, mean), label)
                 call(growth.vote, distance, found, k, unit, label)
-            label = searches.extended(space, Groups(Field([label]), len(centres))).of[0]
+            if label.min() < 0:
+                label = searches.extended(space, Groups(Field([label]), len(centres))).of[0]
 
         dense[centres] = True
         role = np.where(dense, np.int8(CORE), np.int8(OUTLIER))
@@ -115,14 +120,22 @@ def _unit(job: Job) -> float:
 
 @kernel
 def _spreads(
-    distance: Array, found: Array, stack: Array, k: int, spread: Array, mean: Array
+    first: int,
+    end: int,
+    distance: Array,
+    found: Array,
+    stack: Array,
+    k: int,
+    spread: Array,
+    mean: Array,
+    reach: Array,
 ) -> None:
-    """s = sqrt(sum of d² / (k - 1)) over the k nearest rows, and the mean d of k distinct points.
+    """s = sqrt(sum of d² / (k - 1)) over the k nearest rows, and the mean and last d of k points.
 
     Repeats count as neighbours, as in the paper. A stack of more than k rows would have s = 0, so
     it has that of a stack of k, times sqrt(k / its rows).
     """
-    for point in range(len(spread) if k else 0):
+    for point in range(first, end):
         squares, total, wanted = 0.0, 0.0, k + 1 - stack[point]
         wanted = wanted if wanted > 0 else k / stack[point]
         for s in range(k):
@@ -131,20 +144,30 @@ def _spreads(
             wanted -= taken
             total += distance[point, s]
         spread[point], mean[point] = max(np.sqrt(squares / max(k - 1, 1)), 1e-300), total / k
+        reach[point] = distance[point, k - 1]
 
 
 def _peaks(part: Part, distance: Array, found: Array, rho: Array, spread: Array) -> Peaks:
-    index, order = part.index, rising_order(spread)
+    index, order = part.index, sorted_order(part.index.runner, spread)
     rank, delta, denser = np.empty(len(order)), np.empty(len(order)), np.empty(len(order), np.int32)
-    rank[order] = np.arange(len(order))
     tiles = index.runner.tiles(len(order), 5000)
+    index.runner.run(_ranks, tiles, order, rank, light=True)
     index.runner.run(_listed_denser, tiles, distance, found, rank, delta, denser, light=True)
     rest = denser < 0
     delta2, denser[rest] = nearest.nearest(index.subset(rest), index, ranks=(rank[rest], rank))
     delta[rest] = np.sqrt(delta2)
-    away = index.coordinates.T - index.coordinates[order[0], :, None]
-    delta[order[0]] = np.sqrt(np.square(away, out=away).sum(0).max())
-    return Peaks(rho, spread, order, delta, denser)
+    densest = index.coordinates[order[0], :, None]
+    away2 = index.runner.apply(
+        lambda rows: np.square(rows.T - densest).sum(0), np.float64, index.coordinates
+    )
+    delta[order[0]] = np.sqrt(away2.max())
+    return Peaks(rho, spread, order, rank, delta, denser)
+
+
+@kernel
+def _ranks(first: int, end: int, order: Array, rank: Array) -> None:
+    for place in range(first, end):
+        rank[order[place]] = place
 
 
 @kernel
@@ -184,14 +207,14 @@ def _centres(peaks: Peaks, params: dict[str, Any], zone: Array | None) -> Array:
         score = delta / peaks.spread[peaks.order]
         real = _zone_peaks(peaks, zone)
         score[real] += score.max()
-    return peaks.order[np.sort(allowed[rising_order(-score[allowed])[:count]])]
+    return peaks.order[np.sort(allowed[np.argsort(-score[allowed], kind="stable")[:count]])]
 
 
 def _zone_peaks(peaks: Peaks, zone: Array) -> Array:
     """Where the densest point of each zone stands in the order of density."""
-    first = np.full(zone.max() + 1, len(zone))
-    np.minimum.at(first, zone[peaks.order], np.arange(len(zone)))
-    return np.sort(first)
+    first = np.full(zone.max() + 1, np.inf)
+    np.minimum.at(first, zone, peaks.rank)
+    return np.sort(first).astype(np.int64)
 
 
 def _log_density(spread: Array, position: Array) -> dict[str, Array]:

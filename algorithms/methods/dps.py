@@ -17,6 +17,7 @@ from ..parallel.space import Field, Space
 from ..specs import methods
 from ..table import Array
 from . import anomalies, ladder
+from .crowding import Cells, cells_for
 from .estimator import Estimator, Found, roles
 from .job import Job
 from .levels import Densities, point_densities
@@ -54,13 +55,15 @@ class DPS(Estimator):
         radius = values["radius"]
         with stage(0.25, 0.55):
             if measured:
+                cells = Cells(space, space)
                 densities, score = anomalies.anomaly_densities(space, radius, params["p"])
             else:
-                densities = _densities(space, radius, params["p"])
+                cells, densities = _densities(space, radius, params["p"])
         default_level = measured and params["alpha"] is None and params["beta"] is None
         with stage(0.55, 0.8):
             level = {"alpha": anomalies.ALPHA} if default_level else {}
             taken_in, alphas, values["beta"] = carve_passes(densities, params | level)
+            taken_in = cells.to_points(taken_in)
         with stage(0.8, 0.9):
             groups = searches.clusters(space, space.each(np.greater, taken_in, 0), radius)
             if params["keep_passes"]:
@@ -82,7 +85,8 @@ class DPS(Estimator):
             "passes": int(max(0, *space.gather(space.each(np.max, taken_in)))),
         }
         level_of = space.each(_by_pass, taken_in, np.array([np.nan, *alphas]))
-        return _found(job, groups, groups, values, densities, taken_in, level_of, status)
+        density = cells.to_points(densities.values)
+        return _found(job, groups, groups, values, density, taken_in, level_of, status)
 
 
 def _radius(job: Job, params: dict[str, Any]) -> dict[str, Any]:
@@ -95,11 +99,12 @@ def _radius(job: Job, params: dict[str, Any]) -> dict[str, Any]:
     return {"radius": spectrum(space).power_mean(q, job.dimension), "q": q}
 
 
-def _densities(space: Space, radius: float, p: float) -> Densities:
+def _densities(space: Space, radius: float, p: float) -> tuple[Cells, Densities]:
     """A sweep over levels computes these once."""
-    last = space.kept.get("densities")
-    if last is None or (last.ball.radius, last.ball.p) != (radius, p):
-        space.kept["densities"] = point_densities(space, radius, p)
+    if space.kept.get("ball") != (radius, p):
+        cells = cells_for(space, radius, p)
+        space.kept["densities"] = cells, point_densities(cells.space, radius, p)
+        space.kept["ball"] = radius, p
     return space.kept["densities"]
 
 
@@ -109,20 +114,23 @@ def _with_local_levels(job: Job, p: float) -> Found:
     with stage(0.05, 0.25):
         radius = ladder_radius(space, GROWTH)
     with stage(0.25, 0.4):
-        densities = _densities(space, radius, p)
+        densities = point_densities(space, radius, p)
     with stage(0.4, 0.9):
         tree = _ladder(densities)
     choice = tree.choose(RULE, densities.alpha(CEILING_BETA))
     if (choice < 0).all():
         space.feedback.info(ladder.EVEN_SCATTER.format("there is no cluster"))
     cores, alphas = tree.clusters(choice), tree.levels(choice)
-    groups = searches.extended(space, cores, radius)
+    flanked = searches.extended(space, cores, among=tree.flanks(choice))
+    groups = searches.extended(space, flanked, radius)
     values: dict[str, Any] = {"radius": radius, "passes": int(cores.limit > 0)}
     if cores.limit:
         values |= {"alpha": float(alphas.min()), "beta": densities.beta(alphas.min())}
     taken_in = searches.look_up(space, cores, np.ones(cores.limit, np.int8), -1)
     level_of = searches.look_up(space, cores, alphas, np.nan)
-    return _found(job, groups, cores, values, densities, taken_in, level_of, _no_status(space))
+    return _found(
+        job, groups, cores, values, densities.values, taken_in, level_of, _no_status(space)
+    )
 
 
 def _ladder(densities: Densities) -> ladder.Ladder:
@@ -149,18 +157,11 @@ def _carved_height(height: Array, survived: Array) -> Array:
     return foot + np.clip((height - foot) >> 3, 0, FINE - 1)
 
 
-def _found(
-    job: Job,
-    groups: Groups,
-    cores: Groups,
-    values: dict[str, Any],
-    densities: Densities,
-    *more: Field,
-) -> Found:
+def _found(job: Job, groups: Groups, cores: Groups, values: dict[str, Any], *own: Field) -> Found:
     space = job.layout.space
     core = searches.grouped(space, cores)
     names = (each.name for each in methods.DPS.fields)
-    fields = dict(zip(names, (densities.values, *more), strict=True))
+    fields = dict(zip(names, own, strict=True))
     return Found(
         job.layout, groups, roles(space, core, groups), core, values["radius"], values, fields
     )

@@ -26,6 +26,8 @@ from .nesting import FINE, nesting
 STEP = 1.2
 # Under this level even scatter falls apart by itself, so a branch's height counts from here.
 _SPARSE = 1.6
+# A branch with this share of the clustered points above a fork is the main one there.
+DOMINANT = 0.9
 # With fewer distinct points than this, nothing stands out from sampling noise.
 FEWEST_POINTS = 30
 EVEN_SCATTER = "The points look evenly scattered: no part stands out from sampling noise, so {}."
@@ -54,7 +56,13 @@ class Ladder:
 
     @classmethod
     def of(
-        cls, space: Space, density: Field, height: Field, radius: float, link: float, variance: float
+        cls,
+        space: Space,
+        density: Field,
+        height: Field,
+        radius: float,
+        link: float,
+        variance: float,
     ) -> Ladder:
         """A point stands on every rung up to its `height`, and links at `link` times the radius."""
         top, parent, rung = nesting(space, height, link * radius)
@@ -115,17 +123,22 @@ class Ladder:
             needed += 2 / math.sqrt(space.size)
         return (height > needed) & (size >= rule.points * unit)
 
-    def _above_background(self, chosen: Array, real: Array, height: Array) -> Array:
-        """Cut each cluster off at the top of the background, if it stands well above that.
+    @cached_property
+    def _floor(self) -> float:
+        """The top of the background, or 0 if there is none.
 
         There is a background if 70% of the area has one density, to within sampling noise.
         """
         by_area = self._histogram.by_area()
         background = by_area.quantile(0.5)
         floor = background + 2 * self._noise(max(background - stacking(self.space), 0))
-        if by_area.quantile(0.7) >= floor:
+        return floor if by_area.quantile(0.7) < floor else 0.0
+
+    def _above_background(self, chosen: Array, real: Array, height: Array) -> Array:
+        """Cut each cluster off at the top of the background, if it stands well above that."""
+        if not self._floor:
             return chosen
-        above = self.level >= floor
+        above = self.level >= self._floor
         clear = above & ~np.append(above, False)[self.parent] & real & (height > 0.5)
         raised = np.isin(chosen, chosen[clear]) & ~above[chosen]
         kept = np.where(raised, np.int32(-1), chosen)
@@ -150,6 +163,13 @@ class Ladder:
 
     def clusters(self, choice: Array) -> Groups:
         return searches.renumbered(self.space, Groups(self.top, len(self.parent)), choice)
+
+    def flanks(self, choice: Array) -> Field:
+        """The points that a cluster loses only because small branches part from it higher up."""
+        size = np.where(np.append(choice, -1)[self.parent] < 0, self._sums[:, 0], 0) * (choice >= 0)
+        flank = (choice < 0) & (self.level >= self._floor)
+        self.space.scheduler.runner.call(branches.flanks, self.parent, size, DOMINANT, flank)
+        return searches.look_up(self.space, Groups(self.top, len(choice)), flank, False)
 
     def levels(self, choice: Array) -> Array:
         """The level of each cluster, by its number."""
@@ -198,10 +218,10 @@ def heights(space: Space, density: Field) -> Field:
 
 
 def _heights(part: Part, density: Array, lowest: float) -> Array:
-    def steps(rows: Array, out: Array) -> None:
-        out[:] = np.floor(np.log(np.maximum(rows / lowest, 0.5)) * (FINE / math.log(STEP)))
+    def steps(rows: Array) -> Array:
+        return np.floor(np.log(np.maximum(rows / lowest, 0.5)) * (FINE / math.log(STEP)))
 
-    return part.index.runner.by_rows(steps, np.empty(len(density), np.int32), density)
+    return part.index.runner.apply(steps, np.int32, density)
 
 
 def _moments(

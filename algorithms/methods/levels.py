@@ -37,7 +37,7 @@ class Densities:
 
     def within(self, among: Field) -> Densities:
         """The densities of some of the points among themselves."""
-        sums = searches.ball_sums(self.space, self.ball, self.weight, among, among)
+        sums = searches.ball_sums(self.space, self.ball, self.weight, among)
         return replace(self, among=among, sums=sums)
 
     @cached_property

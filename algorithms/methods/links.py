@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..spatial.components import find
-from ..spatial.kernel import kernel
+from ..spatial.kernel import inline, kernel
 from ..table import Array
 
 # Stands for any value above the limit.
@@ -21,7 +21,7 @@ def rate(
     A rank is one more than the number of strictly nearer points. Q is invalid if a point with a
     smaller mnv lies strictly farther from P.
     """
-    k = distance.shape[1]
+    k = mnv.shape[1]
     for point in range(first, end):
         rank = 0
         for s in range(k):
@@ -40,20 +40,60 @@ def rate(
             tied = min(tied, mnv[point, s])
 
 
+@inline
+def _valid_back(found: Array, mnv: Array, valid: Array, point: int, s: int) -> bool:
+    """Whether `point` is valid for its neighbour number s, in a pair that is within the limit."""
+    other = np.uint32(found[point, s])
+    # Only ties put the point further down the other's list than this.
+    for t in range(max(mnv[point, s] - s - 2, 0), mnv.shape[1]):
+        if found[other, t] == point:
+            return valid[other, t]
+    return False
+
+
 @kernel
-def both_ways(first: int, end: int, found: Array, mnv: Array, valid: Array, either: Array) -> Array:
-    """Rows of P, Q and mnv for the pairs valid from both ends. Marks those valid from `either`."""
-    pairs, count = np.empty((valid[first:end].sum() + 1, 3), np.int32), 0
+def both_ways(first: int, end: int, found: Array, mnv: Array, valid: Array) -> tuple[Array, Array]:
+    """The pairs valid from both ends by rising mnv, and the row at which each mnv starts."""
+    entries, count = np.empty((np.count_nonzero(valid[first:end]) + 1, 3), np.int32), 0
+    hopeful = np.empty(mnv.shape[1] + 1, np.int64)
     for point in range(first, end):
-        for s in range(found.shape[1]):
-            other, back = np.uint32(found[point, s]), 0
-            if mnv[point, s] != BEYOND:
-                for t in range(found.shape[1]):
-                    back |= valid[other, t] & (found[other, t] == point)
-                pairs[count, 0], pairs[count, 1], pairs[count, 2] = point, other, mnv[point, s]
-                count += back & valid[point, s] & (other > point)
-            either[point, s] = back | valid[point, s]
-    return pairs[:count]
+        hopes = 0
+        for s in range(mnv.shape[1]):
+            hopeful[hopes] = s
+            hopes += valid[point, s] & (found[point, s] > point)
+        for i in range(hopes):
+            s = hopeful[i]
+            entries[count, 0], entries[count, 1] = point, found[point, s]
+            entries[count, 2] = mnv[point, s]
+            count += _valid_back(found, mnv, valid, point, s)
+    pairs, starts = np.empty((count, 2), np.int32), np.zeros(BEYOND + 2, np.int64)
+    for i in range(count):
+        starts[entries[i, 2] + 2] += 1
+    for value in range(BEYOND + 1):
+        starts[value + 1] += starts[value]
+    for i in range(count):
+        row = starts[entries[i, 2] + 1]
+        pairs[row, 0], pairs[row, 1], starts[entries[i, 2] + 1] = (
+            entries[i, 0],
+            entries[i, 1],
+            row + 1,
+        )
+    return pairs, starts
+
+
+@kernel
+def ballots(
+    voters: Array, found: Array, mnv: Array, valid: Array, limit: int, group: Array, large: Array
+) -> Array:
+    """A voter's group << 32 | a large group, for each such pair that is valid from either end."""
+    cast, count = np.empty(len(voters) * mnv.shape[1], np.int64), 0
+    for voter in voters:
+        for s in range(mnv.shape[1]):
+            target = group[found[voter, s]]
+            if large[target] and mnv[voter, s] <= limit:
+                cast[count] = np.int64(group[voter]) << 32 | target
+                count += valid[voter, s] or _valid_back(found, mnv, valid, voter, s)
+    return cast[:count]
 
 
 @kernel
@@ -90,9 +130,7 @@ def join_zones(links: Array, parent: Array, size: Array, leader: Array) -> float
 
 
 @kernel
-def leaders(parent: Array, leader: Array) -> Array:
+def leaders(first: int, end: int, parent: Array, leader: Array, zone: Array) -> None:
     """The zone of each point's component."""
-    zone = np.empty_like(leader)
-    for point in range(len(parent)):
+    for point in range(first, end):
         zone[point] = leader[find(parent, point)]
-    return zone

@@ -34,9 +34,12 @@ class Pairs(NamedTuple):
     distance: Array
     found: Array  # the neighbour lists
     mnv: Array  # of each entry
-    either: Array  # whether an entry is valid from either end
-    links: Array  # the pairs valid from both ends, by rising mnv
-    starts: Array  # links[: starts[M + 1]] are those with mnv <= M
+    valid: Array  # whether an entry is valid for the point whose list it is in
+    tiles: list[tuple[Array, Array]]  # as `links.both_ways` gives them
+
+    def links(self, least: int, most: int) -> Array:
+        """The pairs valid from both ends whose mnv lies in this range."""
+        return np.concatenate([pairs[at[least] : at[most + 1]] for pairs, at in self.tiles])
 
 
 class MutualNeighbours(Estimator):
@@ -46,25 +49,25 @@ class MutualNeighbours(Estimator):
         space, stage = job.layout.space, job.context.feedback.stage
         weight, limit, small = space.weight[0], params["mnv_limit"], params["small_size"]
         top = max(each["mnv_limit"] or TRIED for each in job.settings)
-        zone = None
         if limit is None and small is None:
             with stage(0.05, 0.7):
-                zone = valleys.zones(space, *neighbour_lists(space, top + 1))
-        with stage(0.7, 0.9):
-            pairs = space.keep("pairs", lambda: _pairs(space, top))
-        known = pairs.found.shape[1]
-        reach = pairs.distance[:, min(limit or LIMIT, known) - 1].copy() if known else np.ones(1)
-        if zone is not None:
-            limit, group = _within_valleys(pairs, zone, weight)
+                distance, found = neighbour_lists(space, top + 1)
+                zone = valleys.zones(space, distance, found)
+            with stage(0.7, 0.9):
+                limit, group = _within_valleys(space, zone)
             valleys.note_if_one(space, group.max() + 1)
-            core, small = dense_part(space, pairs.found, reach, group), SMALL
+            reach, small = _reach(distance, LIMIT), SMALL
+            core = dense_part(space, found, reach, group)
         else:
             limit, small = limit or LIMIT, SMALL if small is None else small
-            group = linked_sets(len(weight), *pairs.links[: pairs.starts[limit + 1], :2].T)
+            with stage(0.05, 0.9):
+                pairs = _pairs(space, top)
+            reach = _reach(pairs.distance, limit)
+            group = linked_sets(len(weight), *pairs.links(0, limit).T)
             size = np.bincount(group, weight)
             large = size > small if size.max() > small else size > 0
             core = large[group]
-            group = _votes(pairs, limit, group, size, large)[group]
+            group = _votes(space, pairs, limit, group, size, large)[group]
         groups = Groups(Field([group]), int(group.max()) + 1)
         workers = job.scheduler.runner.workers
         return Found(
@@ -80,41 +83,54 @@ class MutualNeighbours(Estimator):
         )
 
 
-def _within_valleys(pairs: Pairs, zone: Array, weight: Array) -> tuple[int, Array]:
+def _reach(distance: Array, k: int) -> Array:
+    """The distance to each point's k-th neighbour, or its last; 1 for a lone point."""
+    return distance[:, min(k, distance.shape[1]) - 1].copy() if distance.size else np.ones(1)
+
+
+def _within_valleys(space: Space, zone: Array) -> tuple[int, Array]:
     """The largest M whose components do not span real valleys, and the components joined by zone.
 
     Each component goes to the zone that holds most of it. Together they may take no more than one
     point in two hundred out of its zone.
     """
-    parent, size, leader = np.arange(len(zone), dtype=np.int32), weight.copy(), zone.copy()
-    limit, best, allowance = 2, zone, 0.005 * weight.sum()
+    if not zone.any():
+        return TRIED, zone
+    runner, size, pairs = space.scheduler.runner, space.weight[0].copy(), _pairs(space, TRIED)
+    parent, leader = np.arange(len(zone), dtype=np.int32), zone.copy()
+    limit, best, allowance = 2, zone.copy(), 0.005 * space.total_weight
     for m in range(2, TRIED + 1):
-        step = pairs.links[pairs.starts[m] : pairs.starts[m + 1]]
-        allowance -= links.join_zones(step, parent, size, leader)
+        allowance -= runner.call(links.join_zones, pairs.links(m, m), parent, size, leader)
         if allowance < 0:
             break
-        limit, best = m, links.leaders(parent, leader)
-    return limit, np.cumsum(np.bincount(best) > 0, dtype=np.int32)[best] - 1
+        limit = m
+        runner.run(
+            links.leaders, runner.tiles(len(zone), 100_000), parent, leader, best, light=True
+        )
+    return limit, runner.take(np.cumsum(np.bincount(best) > 0, dtype=np.int32) - 1, best)
 
 
 def _pairs(space: Space, limit: int) -> Pairs:
+    """The pairs with mnv up to `limit`, found only once."""
+    return space.keep(("pairs", limit), partial(_find_pairs, space, limit))
+
+
+def _find_pairs(space: Space, limit: int) -> Pairs:
     """Ties share a rank, so lists are lengthened until they hold every point of rank under M."""
     k, runner = limit + 1, space.scheduler.runner
     while True:
         with space.feedback.stage(0, 0.7):
             distance, found = neighbour_lists(space, k)
-        if k >= min(len(found) - 1, 4 * limit) or (distance[:, limit - 2] < distance[:, -1]).all():
+        if k >= min(len(found) - 1, 4 * limit):
+            break
+        if runner.apply(np.less, bool, distance[:, limit - 2], distance[:, k - 1]).all():
             break
         k += max(4, k - limit)
-    tiles = runner.tiles(len(found), 1000)
-    mnv, valid, either = (np.empty(found.shape, np.uint8) for _ in range(3))
+    tiles, shape = runner.tiles(len(found), 1000), (len(found), min(k, found.shape[1]))
+    mnv, valid = np.empty(shape, np.uint8), np.empty(shape, bool)
     runner.run(links.rate, tiles, distance, found, limit, mnv, valid)
-    linked = np.concatenate(runner.run(links.both_ways, tiles, found, mnv, valid, either))
-    value = linked[:, 2].astype(np.uint8)
-    starts = np.append(0, np.cumsum(np.bincount(value, minlength=limit + 1)))
-    return Pairs(
-        distance, found, mnv, either, linked.take(np.argsort(value, kind="stable"), 0), starts
-    )
+    linked = runner.run(links.both_ways, tiles, found, mnv, valid)
+    return Pairs(distance, found, mnv, valid, linked)
 
 
 def _table(
@@ -130,7 +146,7 @@ def _table(
         pairs, weight = _pairs(space, top), space.weight[0]
     parent, size = np.arange(len(weight), dtype=np.int32), weight.copy()
     limits = np.arange(2, top + 1, dtype=np.int32)
-    steps = [pairs.links[pairs.starts[m] : pairs.starts[m + 1]] for m in limits]
+    steps = (pairs.links(m, m) for m in limits)
     merges, gained, moved = np.array([links.join(s, parent, size, float(small)) for s in steps]).T
     clusters = np.count_nonzero(weight > small) + np.cumsum(gained)
     still = (moved[1:] <= 0.01 * weight.sum()) & (np.abs(gained[1:]) <= 0.01 * clusters[1:])
@@ -143,16 +159,18 @@ def _table(
     }
 
 
-def _votes(pairs: Pairs, limit: int, group: Array, size: Array, large: Array) -> Array:
+def _votes(
+    space: Space, pairs: Pairs, limit: int, group: Array, size: Array, large: Array
+) -> Array:
     """For each component, the large one that it is or joins; -1 if it is small and has no vote.
 
     Validity is relaxed, not ignored: a candidate pair votes if it is valid from either end. Ties
     go to the larger cluster, then to the earlier.
     """
     voters = np.flatnonzero(~large[group])
-    row, s = np.nonzero((pairs.mnv[voters] <= limit) & (pairs.either[voters] > 0))
-    source, target = group[voters[row]].astype(np.int64), group[pairs.found[voters[row], s]]
-    ballot, votes = np.unique((source << 32 | target)[large[target]], return_counts=True)
+    lists = (pairs.found, pairs.mnv, pairs.valid, limit)
+    ballots = space.scheduler.runner.call(links.ballots, voters, *lists, group, large)
+    ballot, votes = np.unique(ballots, return_counts=True)
     source, target = ballot >> 32, ballot & 0xFFFFFFFF
     order = np.lexsort((target, -size[target], -votes, source))
     winners = order[np.diff(source[order], prepend=-1) > 0]

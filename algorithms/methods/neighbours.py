@@ -78,36 +78,35 @@ def neighbour_lists(space: Space, k: int) -> tuple[Array, Array]:
     return space.kept["neighbours"]
 
 
-def rising_order(values: Array) -> Array:
-    """A stable argsort, several times quicker than numpy's.
-
-    Sorting the values' leading bits with each position packed under them nearly does it, and a
-    merge sort finishes such an order in about one pass.
-    """
-    bits, low = (values + 0.0).view(np.int64), (1 << len(values).bit_length()) - 1
-    keys = (bits ^ (bits >> 63 & np.iinfo(np.int64).max)) & ~low | np.arange(len(values))
-    keys.sort()
-    keys &= low
-    return keys.take(np.argsort(values.take(keys), kind="stable"))
-
-
 def dense_part(space: Space, found: Array, reach: Array, label: Array) -> Array:
     """The points that a hull should cover, for methods that label the background too.
 
     A point is dense if its `reach`, the distance to its k-th neighbour, is within the mean or twice
     the least in its cluster. Stray patches with under a tenth of a cluster's largest are left out.
     """
-    least = np.full(label.max() + 1, np.inf)
+    runner, least = space.scheduler.runner, np.full(label.max() + 1, np.inf)
     np.minimum.at(least, label, reach)
-    dense = reach <= np.maximum(reach.mean(), 2 * least)[label]
-    runner, patch = space.scheduler.runner, np.arange(len(label), dtype=np.int32)
-    marked = np.where(dense, label, -1)
+    bound = np.maximum(reach.mean(), 2 * least)
+    marked = runner.apply(lambda r, at: np.where(r <= bound[at], at, -1), np.int32, reach, label)
+    patch = np.arange(len(label), dtype=np.int32)
     runner.run(_link_dense, runner.tiles(len(label), 5000), found, marked, patch, light=True)
-    runner.call(number_sets, patch)
-    size = np.bincount(patch, space.weight[0])[patch] * dense
-    largest = np.zeros(len(least))
-    np.maximum.at(largest, label, size)
-    return size >= 0.1 * largest[label]
+    patches = runner.call(number_sets, patch)
+    return runner.call(_in_large_patches, patch, patches, marked, space.weight[0], len(least))
+
+
+@kernel
+def _in_large_patches(
+    patch: Array, patches: int, label: Array, weight: Array, labels: int
+) -> Array:
+    size, largest = np.zeros(patches), np.zeros(labels)
+    for point in range(len(patch)):
+        if label[point] >= 0:
+            size[patch[point]] += weight[point]
+            largest[label[point]] = max(largest[label[point]], size[patch[point]])
+    large = np.empty(len(patch), np.bool_)
+    for point in range(len(patch)):
+        large[point] = label[point] >= 0 and size[patch[point]] >= 0.1 * largest[label[point]]
+    return large
 
 
 @kernel

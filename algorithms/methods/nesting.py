@@ -13,7 +13,7 @@ import numpy as np
 from ..parallel import searches
 from ..parallel.space import Field, Nearby, Part, Space, spread
 from ..spatial import nearest
-from ..spatial.components import linked_sets
+from ..spatial.components import linked_sets, number_basins
 from ..spatial.saddles import saddles
 from ..table import Array
 
@@ -55,16 +55,20 @@ def _basins(part: Part, height: Array, link: float) -> tuple[Array, ...]:
     present = height >= 0
     index, rung = part.index.subset(present), height // FINE
     height = height[present]
-    order = np.arange(len(index)) - height * float(len(index))
-    uphill = nearest.nearest(index, index, link, (order, order))[1]
-    del order
+    uphill = nearest.nearest(index, index, link, (_ranks(height),) * 2)[1]
     summits = np.flatnonzero(uphill < 0)
     uphill[summits] = summits
-    basin = index.runner.call(linked_sets, len(index), np.arange(len(index)), uphill)
+    basin = np.empty_like(uphill)
+    index.runner.call(number_basins, uphill, basin)
     height //= FINE
-    top = np.empty(len(summits), np.int32)
-    top[basin[summits]] = height[summits]
-    return rung, spread(basin, present, -1), top, saddles(index, link, basin, height)
+    return rung, spread(basin, present, -1), height[summits], saddles(index, link, basin, height)
+
+
+def _ranks(height: Array) -> Array:
+    """Highest first, then in index order."""
+    ranks = height * -float(len(height))
+    ranks += np.arange(len(height), dtype=np.int32)
+    return ranks
 
 
 def _crossing(near: Nearby, link: float) -> Array:

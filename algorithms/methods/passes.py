@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..spatial.components import find
-from ..spatial.kernel import kernel
+from ..spatial.kernel import inline, kernel
 from ..spatial.lanes import first_bit
-from ..spatial.saddles import RECENT, note, with_room
+from ..spatial.saddles import RECENT, link_row, with_room
 from ..table import Array
 
 # How many neighbours form the graph, measure density, and count as short links.
 NEIGHBOURS, MEASURED, SHORT = 12, 8, 5
+_BATCH = 256
 
 
 class Graph(NamedTuple):
@@ -83,45 +84,46 @@ def climb(first: int, end: int, graph: Graph, density: Array, zone: Array, uphil
         uphill[point] = step
 
 
-@kernel
-def number_basins(uphill: Array, basin: Array) -> int:
-    count = 0
-    for point in range(len(uphill)):
-        basin[point] = count
-        count += uphill[point] == point
-    for point in range(len(uphill)):
-        basin[point] = basin[find(uphill, point)]
+@inline
+def _note_passes(
+    row: int,
+    graph: Graph,
+    density: Array,
+    basin: Array,
+    zone: Array,
+    found: Array,
+    count: int,
+    recent: Array,
+) -> int:
+    foreign = 0
+    for s in range(min(NEIGHBOURS, graph.found.shape[1])):
+        foreign |= (basin[np.uint32(graph.found[row, s])] != basin[row]) << s
+    while foreign:
+        s = first_bit(foreign)
+        foreign &= foreign - 1
+        other = np.uint32(graph.found[row, s])
+        if zone[other] == zone[row]:
+            stretch = graph.distance[row, s] / max(graph.short[row], graph.short[other])
+            level = min(density[row], density[other])
+            place = link_row(found, count, recent, np.int64(basin[row]), np.int64(basin[other]))
+            count += place == count
+            if level > found[place, 2]:
+                level -= 2 * np.log(stretch) if stretch > 1 else 0.0
+                found[place, 2] = max(found[place, 2], level)
     return count
 
 
 @kernel
-def collect(
-    first: int, end: int, graph: Graph, names: Array, density: Array, basin: Array, zone: Array
-) -> Array:
-    """The passes between basins of one zone, as in `saddles`, for a graph of the points `names`.
+def collect(first: int, end: int, graph: Graph, density: Array, basin: Array, zone: Array) -> Array:
+    """The passes between basins of one zone, as in `saddles`.
 
     A link's level is that of its lower end, less the log of its squared length over a short link's.
     """
-    k, count = min(NEIGHBOURS, graph.found.shape[1]), 0
-    found, recent = np.empty((0, 3)), np.full(RECENT, -1, np.int32)
-    for row in range(first, end):
-        point, foreign = np.uint32(names[row]), 0
-        for s in range(k):
-            other = np.uint32(names[np.uint32(graph.found[row, s])])
-            foreign |= ((basin[other] != basin[point]) & (zone[other] == zone[point])) << s
-        if count + k > len(found):
-            found = with_room(found, count + k)
-        while foreign:
-            s = first_bit(foreign)
-            foreign &= foreign - 1
-            other = np.uint32(names[graph.found[row, s]])
-            stretch = graph.distance[row, s] / max(graph.short[point], graph.short[other])
-            level = min(density[point], density[other])
-            if stretch > 1:
-                level -= 2 * np.log(stretch)
-            count = note(
-                found, count, recent, np.int64(basin[point]), np.int64(basin[other]), level
-            )
+    found, count, recent = np.empty((0, 3)), 0, np.full(RECENT, -1, np.int32)
+    for start in range(first, end, _BATCH):
+        found = with_room(found, count + _BATCH * NEIGHBOURS)
+        for row in range(np.uint32(start), np.uint32(min(start + _BATCH, end))):
+            count = _note_passes(row, graph, density, basin, zone, found, count, recent)
     return found[:count]
 
 

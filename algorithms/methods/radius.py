@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..parallel.space import Field, Nearby, Part, Space, own
 from ..spatial import pairs
+from ..spatial.index import rows_on_points
 from ..spatial.kernel import kernel
 from ..spatial.lanes import first_bit, float_bits
 from ..table import Array
 
 # So many distinct points have all their pairs measured.
 _EXACT_POINTS = 1500
-# Each sample measures at least this many of its closest pairs.
-_PAIRS = 1_500_000
 # The guard sums this many ranks term by term, and the rest as an integral.
 _SUMMED_RANKS = 10_000
+
+
+class Effort(NamedTuple):
+    points: int  # at most, in the smallest sample
+    pairs: int  # at least, measured in each larger sample
+    finest: int  # the level of the largest sample
+
+
+THOROUGH = Effort(_EXACT_POINTS, 1_500_000, 0)
+# Enough to tell, to a few percent, the distance within which points have ten neighbours or more.
+ROUGH = Effort(400, 50_000, 2)
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,7 @@ class Spectrum:
         raised = own < last
         floors = _power_sums(last[raised], m, q / dim) - _power_sums(own[raised], m, q / dim)
         kept = own > first
-        total = floors.sum() + (own - first)[kept] @ relative[kept] ** q
+        total = floors.sum() + ((own - first)[kept] * relative[kept] ** q).sum()
         return float(unit * (total / self.pairs) ** (1 / q))
 
 
@@ -88,14 +100,15 @@ def _power_sums(ranks: Array, m: float, exponent: float) -> Array:
     return head[np.minimum(ranks, top).astype(np.int64)] + tail
 
 
-def spectrum(space: Space) -> Spectrum:
+def spectrum(space: Space, effort: Effort = THOROUGH) -> Spectrum:
     """Exact up to 1,500 distinct points. Beyond that, it takes time in step with their number.
 
     Nested samples hold a quarter, a sixteenth and so on of the points, picked by a hash of their
     coordinates. The smallest gives the far pairs, each larger one a band of nearer pairs, and all
     the points give the nearest, about three for each point.
     """
-    return space.keep("spectrum", lambda: _measure(space))
+    effort = effort if space.size > _EXACT_POINTS else THOROUGH
+    return space.keep(("spectrum", effort), lambda: _measure(space, effort))
 
 
 def sampled(space: Space, level: int) -> Field:
@@ -103,15 +116,20 @@ def sampled(space: Space, level: int) -> Field:
     return space.each(np.greater_equal, space.keep("rarity", lambda: space.map(_rarity)), level)
 
 
-def _measure(space: Space) -> Spectrum:
+def thinning(space: Space, least: int) -> int:
+    """The highest level whose sample still has about this many points."""
+    return int(math.log(max(space.size / least, 1), 4))
+
+
+def _measure(space: Space, effort: Effort) -> Spectrum:
     count = space.map(_rows_on_points)
-    depth = int(np.ceil(np.log(max(space.size / _EXACT_POINTS, 1)) / np.log(4)))
+    depth = int(np.ceil(np.log(max(space.size / effort.points, 1)) / np.log(4)))
     sample = sampled(space, depth)
     points, stacks = map(np.concatenate, zip(*space.collect(_taken, sample, count), strict=True))
     distance, counts = _all_pairs(points, stacks)
     counts *= 16.0**depth
-    for level in range(depth - 1, -1, -1):
-        wanted = max(3 * space.size / 4**level, _PAIRS) * 16**level
+    for level in range(depth - 1, effort.finest - 1, -1):
+        wanted = max(3 * space.size / 4**level, effort.pairs) * 16**level
         place = min(np.searchsorted(np.cumsum(counts[0]), wanted), len(distance) - 1)
         reach = float(distance[place])
         edges = pairs.bin_edges(reach)
@@ -123,51 +141,60 @@ def _measure(space: Space) -> Spectrum:
         distance = np.append(((edges[:-1] + edges[1:]) / 2)[filled], distance[beyond])
         counts = np.hstack([band[:, filled], counts[:, beyond]])
     rows = sum(space.gather(space.each(np.sum, count)))
-    pairs_apart = (rows**2 - sum(space.gather(space.each(np.dot, count, count)))) / 2
+    pairs_apart = (rows**2 - sum(space.gather(space.each(_sum_of_squares, count)))) / 2
     return Spectrum(
         distance, counts[1], counts[0], float(rows), float(pairs_apart), points.shape[1]
     )
 
 
 def _rows_on_points(part: Part) -> Array:
-    repeats = len(part.position) > len(part)
-    return np.bincount(part.position).astype(np.float64) if repeats else np.ones(len(part))
+    return rows_on_points(part.position, len(part))
+
+
+def _sum_of_squares(values: Array) -> float:
+    # np.dot would wake the threads of BLAS, which then spin beside ours.
+    return float(np.einsum("i,i", values, values))
 
 
 def _rarity(part: Part) -> Array:
     """How many nested samples hold each point, after the one of all points."""
-    return _hash_zeros(part.index.tree.points, len(part))
+    zeros, runner = np.empty(len(part), np.uint8), part.index.runner
+    tiles = runner.tiles(len(part), 100_000, each=1)
+    runner.run(_hash_zeros, tiles, part.index.tree.points, zeros, light=True)
+    return zeros
 
 
 @kernel
-def _hash_zeros(points: Array, count: int) -> Array:
-    zeros = np.empty(count, np.uint8)
-    for i in range(count):
+def _hash_zeros(first: int, end: int, points: Array, zeros: Array) -> None:
+    for i in range(np.uint64(first), np.uint64(end)):
         mixed = np.uint64(0)
         for axis in range(len(points)):
             mixed ^= np.uint64(float_bits(points[axis, i]))
             for _ in range(2):
                 mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
         zeros[i] = first_bit(np.int64(mixed >> np.uint64(32))) // 2
-    return zeros
 
 
 def _taken(part: Part, sample: Array, count: Array) -> tuple[Array, Array]:
-    return part.index.coordinates[sample], count[sample]
+    places = np.flatnonzero(sample)
+    return part.index.coordinates[places], count[places]
 
 
 def _all_pairs(points: Array, stacks: Array) -> tuple[Array, Array]:
     """The distinct distances, with the pairs of points and the pairs of rows at each."""
-    a, b = np.triu_indices(len(points), 1)
-    squares = np.zeros(len(a))
-    for axis in points.T:
-        squares += (axis[a] - axis[b]) ** 2
-    order = np.argsort(squares)
-    order = order[np.searchsorted(squares[order], 0, "right") :]
-    distance = np.sqrt(squares[order])
-    starts = np.flatnonzero(np.diff(distance, prepend=-1))
-    each = np.array([np.ones(len(order)), (stacks[a] * stacks[b])[order]])
-    return distance[starts], np.add.reduceat(each, starts, axis=1) if len(starts) else each
+    above = np.tri(len(points), k=-1, dtype=bool)
+    squares = sum(np.square(axis[:, None] - axis)[above] for axis in points.T)
+    distance = np.sqrt(squares)
+    if (stacks == 1).all():
+        distance, count = np.unique(distance, return_counts=True)
+        counts = np.array([count, count], np.float64)
+    else:
+        distance, place = np.unique(distance, return_inverse=True)
+        counts = np.array(
+            [np.bincount(place), np.bincount(place, np.outer(stacks, stacks)[above])], np.float64
+        )
+    first = np.searchsorted(distance, 0, "right")
+    return distance[first:], counts[:, first:]
 
 
 def _pair_counts(part: Part, sample: Array, count: Array, near: Nearby, reach: float) -> Array:

@@ -7,10 +7,10 @@ import math
 import numpy as np
 
 from ..parallel import searches
-from ..parallel.space import Field, Space
+from ..parallel.space import Field, Nearby, Space, own
 from ..spatial.balls import Ball, exact_scale
 from ..table import Array
-from .radius import sampled, spectrum
+from .radius import ROUGH, THOROUGH, Effort, sampled, spectrum, thinning
 
 _STEP = 1.25
 # On a large layer, a sample of at least this many points tells the share.
@@ -19,28 +19,29 @@ _ASKED = 30_000
 _MEAN_NEIGHBOURS, _PAIRS = 400, 2e7
 
 
-def radius_holding(space: Space, count: float, share: float, weight: Field | None = None) -> float:
+def radius_holding(
+    space: Space, count: float, share: float, weight: Field | None = None, effort: Effort = THOROUGH
+) -> float:
     """The radius within which `share` of the distinct points have `count` points, themselves too.
 
     With weights, both are of weight. The search starts from the mean spacing, moves in steps of a
     quarter and interpolates. It stops where the radius would hold too many pairs to be quick.
     """
-    pairs = spectrum(space)
+    pairs = spectrum(space, effort)
     if not pairs.pairs:
         return 1.0
     weight = weight or space.each(np.ones_like, space.weight)
     total = math.fsum(space.gather(space.each(np.sum, weight)))
-    scale, level = exact_scale(total), int(math.log(max(space.size / _ASKED, 1), 4))
-    asked = sampled(space, level)
-    asked_total = math.fsum(space.gather(space.each(np.dot, weight, asked))) or 1.0
+    scale, level = exact_scale(total), thinning(space, _ASKED)
+    asked = space.map(own, sampled(space, level), weight)
     longest = pairs.at_rank(max(_MEAN_NEIGHBOURS * space.size / 2, _PAIRS), distinct=True) * _STEP
 
     def excess(radius: float) -> float:
-        sums = searches.ball_sums(
-            space, Ball(radius, 0.0, scale), weight, None, asked, count * scale
+        sums = searches.sums_at(space, asked, Ball(radius, 0.0, scale), weight, count * scale)
+        reached, weights = zip(
+            *space.gather(space.each(_reaching, asked, sums, count * scale)), strict=True
         )
-        reached = space.gather(space.each(_weight_reaching, sums, count * scale, weight))
-        return math.fsum(reached) / asked_total - share
+        return math.fsum(reached) / (math.fsum(weights) or 1.0) - share
 
     radius = pairs.at_rank(count * space.size**2 / total / 2, distinct=True)
     here = excess(radius)
@@ -55,8 +56,10 @@ def radius_holding(space: Space, count: float, share: float, weight: Field | Non
     return longest if here < 0 else radius
 
 
-def _weight_reaching(sums: Array, enough: float, weight: Array) -> float:
-    return float(weight @ (sums >= enough))
+def _reaching(asked: Nearby, sums: Array, enough: float) -> tuple[float, float]:
+    """The weight of the asked points that have enough, and of all of them."""
+    (weight,) = asked.fields
+    return float(weight[sums >= enough].sum()), float(weight.sum())
 
 
 def ladder_radius(space: Space, growth: float) -> float:
@@ -66,4 +69,4 @@ def ladder_radius(space: Space, growth: float) -> float:
     finer scale and less noise.
     """
     count = min(18 * (space.size / 1000) ** growth, 50)
-    return space.keep(("radius", growth), lambda: radius_holding(space, count, 0.69))
+    return space.keep(("radius", growth), lambda: radius_holding(space, count, 0.69, effort=ROUGH))

@@ -11,19 +11,21 @@ Density here is the log of one over the sum of squared distances to the eight ne
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..parallel.space import Space
 from ..spatial import knn
-from ..spatial.components import number_sets
+from ..spatial.components import number_basins, number_sets
 from ..spatial.index import Index
 from ..spatial.runner import Runner
+from ..spatial.sorting import sorted_order
 from ..table import Array
 from . import branches, passes
 from .ladder import stacking
-from .neighbours import rising_order
 from .passes import NEIGHBOURS, Descent, Graph, Test
 
 FINE = Test(height=0.62, per_size=0.055, points=12.0, per_chance=0.15)
@@ -59,15 +61,16 @@ def _zones(space: Space, distance: Array, found: Array) -> Array:
     fine = _Surface.of(runner, graph, density, weight, noise)
     with stage(0, 0.4):
         zone = _divide(runner, fine, zone, FINE)
-    for _ in range(SMOOTHING_STEPS):
-        rough, density = density, np.empty(n)
+    spare = np.empty((2, n))
+    for step in range(SMOOTHING_STEPS):
+        rough, density = density, spare[step % 2]
         runner.run(passes.smooth, tiles, graph, zone, rough, density, light=True)
     with stage(0.5, 0.8):
         unstretched = graph._replace(short=np.full(n, np.inf))
         zone = _divide(
             runner, _Surface.of(runner, unstretched, density, weight, noise), zone, COARSE
         )
-    return _regroup(part.index, fine, zone)[zone] if zone.max() > 1 else zone
+    return _regroup(part.index, fine, zone) if zone.max() > 1 else zone
 
 
 class _Surface(NamedTuple):
@@ -80,13 +83,13 @@ class _Surface(NamedTuple):
     def of(
         cls, runner: Runner, graph: Graph, density: Array, weight: Array, noise: Array
     ) -> _Surface:
-        order = rising_order(-density)
+        order = sorted_order(runner, density, falling=True)
         return cls(
             graph, density, order, tuple(runner.take(a, order) for a in (density, weight, noise))
         )
 
-    def descent(self, basin: Array) -> Descent:
-        return Descent(self.ordered[0], basin.take(self.order), *self.ordered[1:])
+    def descent(self, runner: Runner, basin: Array) -> Descent:
+        return Descent(self.ordered[0], runner.take(basin, self.order), *self.ordered[1:])
 
 
 def _divide(runner: Runner, surface: _Surface, zone: Array, test: Test) -> Array:
@@ -94,40 +97,51 @@ def _divide(runner: Runner, surface: _Surface, zone: Array, test: Test) -> Array
     graph, density, tiles = surface.graph, surface.density, runner.tiles(len(zone), _TILE)
     uphill, basin = np.empty_like(zone), np.empty_like(zone)
     runner.run(passes.climb, tiles, graph, density, zone, uphill, light=True)
-    parent = np.arange(runner.call(passes.number_basins, uphill, basin), dtype=np.int32)
-    names = np.arange(len(zone), dtype=np.int32)
-    found = runner.run(passes.collect, tiles, graph, names, density, basin, zone, light=True)
-    runner.call(passes.flood, _highest_first(found), surface.descent(basin), test, parent)
+    parent = np.arange(runner.call(number_basins, uphill, basin), dtype=np.int32)
+    found = runner.run(passes.collect, tiles, graph, density, basin, zone, light=True)
+    runner.call(
+        passes.flood, _highest_first(runner, found), surface.descent(runner, basin), test, parent
+    )
     runner.call(number_sets, parent)
-    return parent[basin]
+    return runner.take(parent, basin)
 
 
-def _highest_first(found: list[Array]) -> Array:
+def _highest_first(runner: Runner, found: list[Array]) -> Array:
     """Equal passes come in the order of their basins, however the tiles were cut."""
     rows = np.concatenate(found)
-    rows = rows.take(rising_order(rows[:, 0] * (rows[:, 1].max(initial=0) + 1) + rows[:, 1]), 0)
-    return rows.take(rising_order(-rows[:, 2]), 0)
+    order = sorted_order(runner, rows[:, 0] * (rows[:, 1].max(initial=0) + 1) + rows[:, 1])
+    return rows.take(order[sorted_order(runner, rows[order, 2], falling=True)], 0)
+
+
+def _far_passes(index: Index, graph: Graph, density: Array, zone: Array) -> Iterator[Array]:
+    """The passes between zones. Ever thinner samples supply those that no list spans."""
+    runner = index.runner
+    while True:
+        arrays = (graph, density, zone, np.zeros_like(zone))
+        yield from runner.run(passes.collect, runner.tiles(len(zone), _TILE), *arrays, light=True)
+        if len(index) <= 8:
+            return
+        chosen = np.zeros(len(index), bool)
+        chosen[::4] = True
+        index = index.subset(chosen)
+        short, density, zone = (each[::4].copy() for each in (graph.short, density, zone))
+        graph = Graph(*knn.neighbours(index, min(8, len(index) - 1)), short)
+
+
+def _offsets(values: Array, origin: float, places: Array, out: Array) -> None:
+    np.subtract(values[places], origin, out=out)
 
 
 def _regroup(index: Index, surface: _Surface, zone: Array) -> Array:
-    """Step 4: the new number of each zone."""
-    runner, graph, count = index.runner, surface.graph, int(zone.max()) + 1
-    axes = index.tree.points.take(surface.order, 1)
-    axes -= axes[:, :1].copy()
-    names, anywhere, found = np.arange(len(zone), dtype=np.int32), np.zeros_like(zone), []
-    # Ever thinner samples supply the links across gaps that no list of neighbours spans.
-    while True:
-        arrays = (graph, names, surface.density, zone, anywhere)
-        found += runner.run(passes.collect, runner.tiles(len(names), _TILE), *arrays, light=True)
-        if len(index) <= 8:
-            break
-        chosen = np.zeros(len(index), bool)
-        chosen[::4] = True
-        index, names = index.subset(chosen), names[::4].copy()
-        graph = Graph(*knn.neighbours(index, min(8, len(index) - 1)), graph.short)
+    """Step 4: the new zone of each point."""
+    runner, count = index.runner, int(zone.max()) + 1
+    axes = np.empty((len(index.tree.points), len(zone)))
+    for axis, ordered in zip(index.tree.points, axes, strict=True):
+        runner.by_rows(partial(_offsets, axis, axis[surface.order[0]]), ordered, surface.order)
+    found = list(_far_passes(index, surface.graph, surface.density, zone))
     parent, level = np.full(2 * count, -1, np.int32), np.zeros(2 * count)
     formed, excess = np.zeros((2 * count, 4 + len(axes))), np.zeros(count)
-    given = (_highest_first(found), surface.descent(zone), axes)
+    given = (_highest_first(runner, found), surface.descent(runner, zone), axes)
     runner.call(passes.merge_tree, *given, parent, level, formed, excess)
     size, height, rough, squares = formed[:, :4].T
     area = size / 8 * np.exp(-height / np.maximum(size, 1e-300))
@@ -138,4 +152,4 @@ def _regroup(index: Index, surface: _Surface, zone: Array) -> Array:
     worth[count:] = np.maximum(excess, 1e-300)
     chosen = np.empty_like(parent)
     runner.call(branches.choose, parent, worth, chosen)
-    return np.unique(chosen[count:], return_inverse=True)[1].astype(np.int32)
+    return runner.take(np.unique(chosen[count:], return_inverse=True)[1].astype(np.int32), zone)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..spatial.index import Index, a_row_of_each
+from ..spatial.index import Index, a_row_of_each, rows_on_points
 from ..spatial.kernel import kernel
 from ..spatial.runner import Runner
 from ..table import Array
@@ -52,7 +52,7 @@ class Layout:
         if not self._whole:
             self._cell = self._split(levels, crowd)
         self.space = Space(
-            scheduler, self._blocks.each(_part, self._dealt(blocks), scheduler.runner, window)
+            scheduler, self._blocks.each(part_of, self._dealt(blocks), scheduler.runner, window)
         )
 
     def to_points(self, field: Field) -> Field:
@@ -61,16 +61,16 @@ class Layout:
 
     def to_rows(self, field: Field) -> Field:
         """A field over the points, as one array for each block of rows."""
-        by_row = self.space.map(_by_row, field)
+        rows = self.space.map(by_row, field)
         if self._whole:
-            return by_row
+            return rows
         submit, returned = self.space.scheduler.submit, defaultdict(list)
         for cell, sources in enumerate(self._sources):
-            pieces = submit(np.split, by_row[cell], np.cumsum(list(sources.values()))[:-1])
+            pieces = submit(np.split, rows[cell], np.cumsum(list(sources.values()))[:-1])
             for i, block in enumerate(sources):
                 returned[block].append(submit(getitem, pieces, i))
         pieces = Field(
-            returned[block] or [submit(getitem, by_row[0], slice(0))]
+            returned[block] or [submit(getitem, rows[0], slice(0))]
             for block in range(len(self._cell))
         )
         return self._blocks.each(_undeal, self._cell, pieces)
@@ -153,7 +153,8 @@ def _undeal(cell: Array, pieces: list[Array]) -> Array:
     return result
 
 
-def _by_row(part: Part, values: Array) -> Array:
+def by_row(part: Part, values: Array) -> Array:
+    """The values of a part's points, for the rows that it was made of."""
     return part.index.runner.take(values, part.position)
 
 
@@ -162,7 +163,8 @@ def _by_point(part: Part, pieces: list[Rows]) -> Array:
     return values.take(a_row_of_each(part.position, len(part)), 0)
 
 
-def _part(pieces: list[Rows], runner: Runner, window: float) -> Part:
+def part_of(pieces: list[Rows], runner: Runner, window: float) -> Part:
+    """The distinct points of some rows."""
     rows = pieces[0]
     if len(pieces) > 1:
         columns = zip(*pieces, strict=True)
@@ -174,9 +176,7 @@ def _part(pieces: list[Rows], runner: Runner, window: float) -> Part:
         order = np.argsort(values) if len(index) < len(position) else slice(None)
         return np.bincount(position[order], values[order], len(index))
 
-    count = np.ones(len(index))
-    if len(index) < len(position):
-        count = np.bincount(position).astype(np.float64)
+    count = rows_on_points(position, len(index))
     plan = None if rows.plan is None else rows.plan.take(a_row_of_each(position, len(index)), 0)
     weight = count if rows.weight is None else summed(rows.weight)
     value = None if rows.value is None else summed(rows.value) / count

@@ -11,6 +11,7 @@ from ..spatial import balls, components, nearest
 from ..spatial.balls import Ball
 from ..spatial.boxes import near_box
 from ..spatial.index import Index
+from ..spatial.kernel import kernel
 from ..table import Array
 from .space import Field, Nearby, Part, Space, box_gaps, own, spread
 
@@ -23,33 +24,27 @@ class Groups(NamedTuple):
 
 
 def ball_sums(
-    space: Space,
-    ball: Ball,
-    weight: Field,
-    of: Field | None = None,
-    at: Field | None = None,
-    enough: float = math.inf,
+    space: Space, ball: Ball, weight: Field, among: Field | None = None, enough: float = math.inf
 ) -> Field:
-    """The sums of the terms of the points `of`, at the points `at`; 0 elsewhere. None means all."""
-    near = space.around(ball.radius, of, weight)
-    return space.map(_ball_sums, weight, of, at, near, ball, enough)
+    """The sum of the terms round each point. With `among`, the other points give and get none."""
+    ours, near = space.map(own, among, weight), space.around(ball.radius, among, weight)
+    sums = space.each(_ball_sums, ours, ours, near, ball, enough)
+    return sums if among is None else space.each(spread, sums, among, 0)
 
 
-def _ball_sums(
-    part: Part,
-    weight: Array,
-    of: Array | None,
-    at: Array | None,
-    near: Nearby,
-    ball: Ball,
-    enough: float,
-) -> Array:
-    ours = own(part, of, weight)
-    query = ours.points if at is of else own(part, at).points
-    sums = balls.ball_sums(query, ours.points, ours.fields[0], ball, enough)
+def sums_at(
+    space: Space, asked: Field, ball: Ball, weight: Field, enough: float = math.inf
+) -> Field:
+    """The sums over all the points, at some of each part's own, which come as `Nearby`."""
+    ours, near = space.map(own, None, weight), space.around(ball.radius, None, weight)
+    return space.each(_ball_sums, asked, ours, near, ball, enough)
+
+
+def _ball_sums(asked: Nearby, ours: Nearby, near: Nearby, ball: Ball, enough: float) -> Array:
+    sums = balls.ball_sums(asked.points, ours.points, ours.fields[0], ball, enough)
     if len(near.points):
-        sums += balls.ball_sums(query, near.points, near.fields[0], ball, enough)
-    return sums if at is None else spread(sums, at, 0)
+        sums += balls.ball_sums(asked.points, near.points, near.fields[0], ball, enough)
+    return sums
 
 
 def carve(
@@ -152,16 +147,23 @@ def _looked_up(part: Part, group: Array, table: Array) -> Array:
 
 def totals(space: Space, groups: Groups, values: Field) -> Array:
     """The sum of the values in each group."""
-    result = np.zeros(groups.limit + 1)
-    for present, sums in space.gather(space.each(_totals, groups.of, values)):
+    result = np.zeros(groups.limit)
+    for present, sums in space.collect(_totals, *groups, values):
         result[present] += sums
-    return result[1:]
+    return result
 
 
-def _totals(group: Array, values: Array) -> tuple[Array, Array]:
-    sums = np.bincount(group + 1, values)
-    present = np.flatnonzero(sums)
+def _totals(part: Part, group: Array, count: int, values: Array) -> tuple[Array, Array]:
+    sums = np.zeros(count + 1)
+    part.index.runner.call(_add_up, group, values, sums)
+    present = np.flatnonzero(sums[:-1])
     return present, sums[present]
+
+
+@kernel
+def _add_up(group: Array, values: Array, sums: Array) -> None:
+    for point in range(len(group)):
+        sums[group[point]] += values[point]
 
 
 def grouped(space: Space, groups: Groups) -> Field:
@@ -177,14 +179,18 @@ class _Found(NamedTuple):
     target: Array
 
 
-def extended(space: Space, groups: Groups, within: float = math.inf) -> Groups:
+def extended(
+    space: Space, groups: Groups, within: float = math.inf, among: Field | None = None
+) -> Groups:
     """The groups, with each other point given to that of the nearest grouped point `within` reach.
 
-    Of equally near points the one with the smallest coordinates wins. Each part puts its open
-    questions to the parts that could hold a better answer, so none ever holds another's points.
+    With `among`, which holds no grouped point, only those points are given. Of equally near points
+    the one with the smallest coordinates wins. Each part puts its open questions to the parts that
+    could hold a better answer, so none ever holds another's points.
     """
     submit = space.scheduler.submit
-    targets, askers = space.unzip(space.map(_sides, groups.of), 2)
+    among = among or space.each(np.less, groups.of, 0)
+    targets, askers = space.unzip(space.map(_sides, groups.of, among), 2)
     best = space.each(_answer, targets, askers, within)
     if len(space.parts) > 1:
         for i, reach in enumerate(space.gather(space.each(_reach, best, within))):
@@ -193,12 +199,11 @@ def extended(space: Space, groups: Groups, within: float = math.inf) -> Groups:
                 if j != i:
                     asked = submit(_ask, askers[i], best[i], space.boxes[j], within)
                     best[i] = submit(_better, best[i], submit(_reply, targets[j], asked, within))
-    return Groups(space.each(_filled, groups.of, best), groups.limit)
+    return Groups(space.each(_filled, groups.of, among, best), groups.limit)
 
 
-def _sides(part: Part, group: Array) -> tuple[Nearby, Index]:
-    has_group = group >= 0
-    return own(part, has_group, group), part.index.subset(~has_group)
+def _sides(part: Part, group: Array, among: Array) -> tuple[Nearby, Index]:
+    return own(part, group >= 0, group), part.index.subset(among)
 
 
 def _answer(targets: Nearby, askers: Index, within: float) -> _Found:
@@ -241,9 +246,9 @@ def _better(best: _Found, reply: tuple[Array, _Found]) -> _Found:
     return best
 
 
-def _filled(group: Array, best: _Found) -> Array:
+def _filled(group: Array, among: Array, best: _Found) -> Array:
     group = group.copy()
-    group[group < 0] = best.group
+    group[among] = best.group
     return group
 
 
@@ -262,5 +267,7 @@ def _corners(part: Part, group: Array, count: int) -> tuple[Array, Array]:
     """Each group's points of least first coordinate; its smallest point is one of them."""
     points, least = part.index.coordinates, np.full(count + 1, np.inf)
     np.minimum.at(least, group, points[:, 0])
-    places = np.flatnonzero((points[:, 0] == least[group]) & (group >= 0))
+    least[-1] = np.nan
+    at_least = part.index.runner.apply(lambda x, at: x == least[at], bool, points[:, 0], group)
+    places = np.flatnonzero(at_least)
     return group[places], points[places]

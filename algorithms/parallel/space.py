@@ -18,7 +18,7 @@ import numpy as np
 
 from ..feedback import Feedback
 from ..spatial.boxes import near_box
-from ..spatial.index import Index, a_row_of_each
+from ..spatial.index import Index
 from ..spatial.runner import Runner
 from ..table import Array
 
@@ -211,5 +211,6 @@ def _united(ours: Nearby, theirs: Nearby) -> Nearby:
 def _indexed(pieces: list[list[Array]], like: Index) -> Nearby:
     points, *fields = map(np.concatenate, zip(*pieces, strict=True))
     index, position = Index.build(points, like.runner, like.window)
-    order = a_row_of_each(position, len(index))
-    return Nearby(index, tuple(field[order] for field in fields))
+    # Parts share no point, except the cells of a rounded space, whose weights add up.
+    sums = (np.bincount(position, field, len(index)).astype(field.dtype) for field in fields)
+    return Nearby(index, tuple(sums))

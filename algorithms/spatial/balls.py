@@ -17,6 +17,7 @@ from .kernel import inline, kernel
 from .lanes import WIDTH, first_bit, lane, maximum, power, rint, splat, sqrt, where
 from .tree import (
     CHILD,
+    CHILDREN,
     START,
     STOP,
     Tree,
@@ -53,9 +54,7 @@ def ball_sums(
     if len(query) and len(index):
         totals = np.zeros(1)
         if ball.p == 0:
-            running = np.zeros(len(index) + 1)
-            np.cumsum(np.rint(weight * ball.scale), out=running[1:])
-            totals = running[index.tree.spans[:, STOP]] - running[index.tree.spans[:, START]]
+            totals = index.runner.call(_node_totals, index.tree, weight, ball.scale)
         query.search(_sum_tile, index.tree, weight, totals, ball, float(enough), sums)
     return sums
 
@@ -78,9 +77,23 @@ def carve(index: Index, weight: Array, ball: Ball, slack: Array, alive: Array) -
         index.runner.run(
             _carve_tile, tiles, index.tree, weight, ball, *state, light=len(senders) > 0
         )
-        senders = np.flatnonzero(handed)
+        senders = np.flatnonzero(handed != 0)  # several times quicker on booleans
         if not len(senders):
             return
+
+
+@kernel
+def _node_totals(tree: Tree, weight: Array, scale: float) -> Array:
+    totals = np.empty(len(tree.spans))
+    for node in range(len(totals)):
+        total, child = 0.0, tree.spans[node, CHILD]
+        if node < tree.leaves:
+            for point in range(tree.spans[node, START], tree.spans[node, STOP]):
+                total += np.rint(weight[np.uint32(point)] * scale)
+        for i in range(tree.spans[node, CHILDREN]):
+            total += totals[child + i]
+        totals[node] = total
+    return totals
 
 
 @inline

@@ -53,6 +53,18 @@ def number_sets(parent: Array) -> int:
 
 
 @kernel
+def number_basins(uphill: Array, basin: Array) -> int:
+    """Number the summits, which are their own `uphill`, and give each point its summit's number."""
+    count = 0
+    for point in range(len(uphill)):
+        basin[point] = count
+        count += uphill[point] == point
+    for point in range(len(uphill)):
+        basin[point] = basin[find(uphill, point)]
+    return count
+
+
+@kernel
 def _link(parent: Array, a: Array, b: Array) -> None:
     for i in range(len(a)):
         unite(parent, np.int64(a[i]), np.int64(b[i]))

@@ -34,6 +34,8 @@ class Index:
         """
         n, dim = X.shape
         points = np.zeros((dim, n + WIDTH))
+        if not n:
+            return cls(points, np.zeros(1, np.int32), window, runner), np.empty(0, np.int32)
         runner.by_rows(np.add, points[:, :n].T, X, 0.0)  # turns -0.0 into 0.0
         rows = np.arange(n, dtype=np.int32)
         depth = np.full(n + 1, ordering.UNCUT, np.int32)
@@ -70,18 +72,15 @@ class Index:
         count = np.count_nonzero(chosen)
         if count == len(self):
             return self
-        points, depth = np.zeros((len(self._points), count + WIDTH)), np.empty(count + 1, np.int32)
-        self.runner.call(ordering.select, self._points, self._depth, chosen, points, depth)
+        points, depth = np.zeros((len(self._points), count + WIDTH)), np.zeros(count + 1, np.int32)
+        tiles = self.runner.tiles(len(self), 100_000, each=1)
+        arrays = (self._points, self._depth, chosen, points, depth)
+        self.runner.run(ordering.select, tiles, *arrays, light=True)
         return Index(points, depth, self.window, self.runner)
 
     @cached_property
     def tree(self) -> Tree:
-        levels: list[Array] = []
-        depth = self._depth
-        while len(levels) < 2 or len(depth) > 2:
-            starts = np.empty(len(depth), np.int32)
-            levels.append(starts[: self.runner.call(ordering.group, depth, starts) + 1])
-            depth = depth[levels[-1]]
+        levels = self.runner.call(ordering.group, self._depth)
         firsts = np.cumsum([0] + [len(starts) - 1 for starts in levels])
         leaves, nodes = int(firsts[1]), int(firsts[-1])
         spans = np.zeros((nodes, 4), np.int32)
@@ -110,6 +109,11 @@ def a_row_of_each(position: Array, points: int) -> Array:
     row = np.empty(points, np.int64)
     row[position] = np.arange(len(position))
     return row
+
+
+def rows_on_points(position: Array, points: int) -> Array:
+    """For each point of an index, how many rows lie on it, as a float."""
+    return np.bincount(position).astype(np.float64) if points < len(position) else np.ones(points)
 
 
 def _axes(count: int) -> Any:

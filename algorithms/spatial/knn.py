@@ -22,20 +22,8 @@ from .lanes import (
     store,
     where,
 )
-from .nearest import take_nearest
-from .tree import (
-    CHILD,
-    FARTHEST,
-    START,
-    STOP,
-    Tree,
-    child_gaps2,
-    distances2,
-    first_bits,
-    gaps2,
-    members,
-    points_near,
-)
+from .tree import FARTHEST, START, STOP, Tree, distances2, first_bits, members, points_near
+from .walk import enter, next_node, point_gaps2
 
 # From this many axes on, a scan may beat the tree.
 _MANY_AXES = 8
@@ -143,22 +131,17 @@ def _neighbours_tile(
     for leaf in range(first, end):
         start = tree.spans[leaf, START]
         _clear(best, members(tree, leaf))
-        reach2, level, root = FARTHEST, 0, len(tree.spans) - 1
-        store(waiting, 0, 0, child_gaps2(tree, root, tree, leaf))
-        children[0] = tree.spans[root, CHILD]
-        while level >= 0 and not tree.halt[0]:
-            pick = take_nearest(waiting, level, reach2)
-            if pick < 0:
-                level -= 1
-                continue
-            node = children[level] + pick
-            gaps = gaps2(tree, tree.points, tree.points, start, tree.low, tree.high, node)
-            if not gaps <= load(best, k, 0):
+        reach2, depth = FARTHEST, 0
+        enter(tree, len(tree.spans) - 1, tree, leaf, waiting, children, 0)
+        while True:
+            node, depth = next_node(waiting, children, depth, reach2)
+            if depth < 0 or tree.halt[0]:
+                break
+            if not point_gaps2(tree, node, tree, leaf) <= load(best, k, 0):
                 continue
             if node >= tree.leaves:
-                level += 1
-                store(waiting, level, 0, child_gaps2(tree, node, tree, leaf))
-                children[level] = tree.spans[node, CHILD]
+                depth += 1
+                enter(tree, node, tree, leaf, waiting, children, depth)
                 continue
             others = points_near(tree, node, tree, leaf, reach2)
             while others:

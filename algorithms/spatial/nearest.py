@@ -26,12 +26,11 @@ from .tree import (
     START,
     STOP,
     Tree,
-    child_gaps2,
     distances2,
-    gaps2,
     members,
     points_near,
 )
+from .walk import enter, next_node, point_gaps2
 
 
 def nearest(
@@ -47,7 +46,8 @@ def nearest(
     if len(query) and len(index):
         own = rank = lowest = np.zeros((1, 0))
         if ranks is not None:
-            own, rank = (np.append(each, np.zeros(WIDTH))[None] for each in ranks)
+            rank = _padded(ranks[1])
+            own = rank if query is index else _padded(ranks[0])
             lowest = np.zeros((1, len(index.tree.spans) + WIDTH))
             index.runner.call(_lowest_ranks, index.tree, rank, lowest)
         reach2 = min(float(within) * within, FARTHEST)
@@ -55,16 +55,8 @@ def nearest(
     return d2, found
 
 
-@inline
-def take_nearest(waiting: Array, level: int, reach2: float) -> int:
-    """Remove from a level of the walk its nearest child within reach, or give -1."""
-    gaps = load(waiting, level, 0)
-    smallest = least(gaps)
-    if smallest > reach2:
-        return -1
-    chosen = gaps == smallest
-    store(waiting, level, 0, where(chosen & -chosen, np.inf, gaps))
-    return first_bit(chosen)
+def _padded(values: Array) -> Array:
+    return np.append(values, np.zeros(WIDTH))[None]
 
 
 @kernel
@@ -106,22 +98,18 @@ def _nearest_tile(
         start = query.spans[leaf, START]
         best, who = where(members(query, leaf), within2, -1.0), splat(-1.0)
         own = load(query_rank, 0, start) if ranked else splat(1.0)
-        reach2, level, root = within2, 0, len(tree.spans) - 1
-        store(waiting, 0, 0, child_gaps2(tree, root, query, leaf))
-        children[0] = tree.spans[root, CHILD]
-        while level >= 0 and not tree.halt[0]:
-            pick = take_nearest(waiting, level, reach2)
-            if pick < 0:
-                level -= 1
-                continue
-            node = children[level] + pick
-            gaps = gaps2(tree, query.points, query.points, start, tree.low, tree.high, node)
-            if not (gaps <= best) & ((lowest[0, node] if ranked else 0.0) < own):
+        reach2, depth = within2, 0
+        enter(tree, len(tree.spans) - 1, query, leaf, waiting, children, 0)
+        while True:
+            node, depth = next_node(waiting, children, depth, reach2)
+            if depth < 0 or tree.halt[0]:
+                break
+            hopeful = (lowest[0, node] if ranked else 0.0) < own
+            if not hopeful & (point_gaps2(tree, node, query, leaf) <= best):
                 continue
             if node >= tree.leaves:
-                level += 1
-                store(waiting, level, 0, child_gaps2(tree, node, query, leaf))
-                children[level] = tree.spans[node, CHILD]
+                depth += 1
+                enter(tree, node, query, leaf, waiting, children, depth)
                 continue
             others = points_near(tree, node, query, leaf, reach2)
             while others:

@@ -107,38 +107,53 @@ def halve(
 
 
 @kernel
-def select(points: Array, depth: Array, chosen: Array, kept: Array, kept_depth: Array) -> None:
+def select(
+    first: int, end: int, points: Array, depth: Array, chosen: Array, kept: Array, kept_depth: Array
+) -> None:
     """Copy the chosen points; the cut between two is the shallowest that lay between them."""
-    count, shallowest = 0, 0
-    for i in range(len(chosen)):
+    # A tile runs from just after one chosen point to another, so that its writes meet no other's.
+    while first and not chosen[first - 1]:
+        first -= 1
+    while end > first and not chosen[end - 1]:
+        end -= 1
+    before = np.uint64(np.count_nonzero(chosen[:first]))
+    count, shallowest = before, REPEAT
+    for i in range(np.uint64(first), np.uint64(end)):
         shallowest = min(shallowest, depth[i])
         kept_depth[count] = shallowest
-        count += chosen[i]
+        count += np.uint64(chosen[i])
         shallowest = REPEAT if chosen[i] else shallowest
-    kept_depth[count] = 0
     for axis in range(len(points)):
-        count = 0
-        for i in range(len(chosen)):
+        count = before
+        for i in range(np.uint64(first), np.uint64(end)):
             kept[axis, count] = points[axis, i]
-            count += chosen[i]
+            count += np.uint64(chosen[i])
 
 
 @kernel
-def group(depth: Array, starts: Array) -> int:
-    """Gather items into the largest runs of at most sixteen that the halving made."""
-    items, groups, start = len(depth) - 1, 0, 0
-    while start < items:
-        starts[groups] = start
-        groups += 1
-        cut, shallowest = start + 1, REPEAT
-        for i in range(start + 1, min(start + WIDTH, items) + 1):
-            cut = i if depth[i] <= shallowest else cut
-            shallowest = min(shallowest, depth[i])
-            if shallowest <= depth[start]:
-                break
-        start = cut
-    starts[groups] = items
-    return groups
+def group(depth: Array) -> list[Array]:
+    """Where each node starts among the items of the level below, from the leaves to the root.
+
+    Items gather into the largest runs of at most sixteen that the halving made.
+    """
+    levels: list[Array] = []
+    while len(levels) < 2 or len(depth) > 2:
+        starts, above = np.empty_like(depth), np.empty_like(depth)
+        items, groups, start = len(depth) - 1, 0, 0
+        while start < items:
+            starts[groups], above[groups] = start, depth[start]
+            groups += 1
+            cut, shallowest = start + 1, REPEAT
+            for i in range(start + 1, min(start + WIDTH, items) + 1):
+                cut = i if depth[i] <= shallowest else cut
+                shallowest = min(shallowest, depth[i])
+                if shallowest <= depth[start]:
+                    break
+            start = cut
+        starts[groups], above[groups] = items, 0
+        levels.append(starts[: groups + 1])
+        depth = above[: groups + 1]
+    return levels
 
 
 @kernel

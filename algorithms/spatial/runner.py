@@ -12,6 +12,8 @@ import numpy as np
 from ..table import Array
 
 Tile = tuple[int, int]
+# numpy's temporary arrays for this many rows stay in the processor's cache.
+_ROWS = 1 << 16
 
 
 class Runner:
@@ -45,15 +47,26 @@ class Runner:
         """function(*args, out=out), shared out by rows. Arguments that are no arrays pass whole."""
 
         def rows(first: int, end: int) -> None:
-            pieces = (a[first:end] if isinstance(a, np.ndarray) else a for a in args)
-            function(*pieces, out=out[first:end])
+            for start in range(first, end, _ROWS):
+                piece = slice(start, min(start + _ROWS, end))
+                function(
+                    *(a[piece] if isinstance(a, np.ndarray) else a for a in args), out=out[piece]
+                )
 
-        tiles = self.tiles(len(out), 100_000, each=2)
+        tiles = self.tiles(len(out), _ROWS, each=2)
         if len(tiles) > 1:
             self.run(rows, tiles, light=True)
         else:
             rows(0, len(out))
         return out
+
+    def apply(self, function: Any, dtype: Any, *args: Any) -> Array:
+        """function(*args), for one that treats each row alone and gives one number for it."""
+
+        def fill(*pieces: Any, out: Array) -> None:
+            out[:] = function(*pieces)
+
+        return self.by_rows(fill, np.empty(len(args[0]), dtype), *args)
 
     def take(self, values: Array, places: Array) -> Array:
         """values[places], where -1 is the last."""

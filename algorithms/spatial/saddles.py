@@ -26,16 +26,15 @@ def saddles(index: Index, radius: float, group: Array, height: Array) -> Array:
 
 
 @inline
-def note(found: Array, count: int, recent: Array, a: int, b: int, height: float) -> int:
-    """Add a link as row `count` of `found`, or raise the pair's recent one; give the count."""
+def link_row(found: Array, count: int, recent: Array, a: int, b: int) -> int:
+    """The recent row of `found` for this pair, or else row `count`, begun at the lowest height."""
     low, high = min(a, b), max(a, b)
     slot = (low * 37 + high) & (RECENT - 1)
     row = recent[slot]
     if row >= 0 and found[row, 0] == low and found[row, 1] == high:
-        found[row, 2] = max(found[row, 2], height)
-        return count
-    recent[slot], found[count, 0], found[count, 1], found[count, 2] = count, low, high, height
-    return count + 1
+        return row
+    recent[slot], found[count, 0], found[count, 1], found[count, 2] = count, low, high, -np.inf
+    return count
 
 
 @kernel
@@ -74,7 +73,9 @@ def _between(
             same = hits & (groups == group)
             hits ^= same
             height = min(greatest(where(same, heights, -np.inf)), table[1, other])
-            count = note(found, count, recent, int(group), int(table[0, other]), height)
+            row = link_row(found, count, recent, int(group), int(table[0, other]))
+            found[row, 2] = max(found[row, 2], height)
+            count += row == count
     return count
 
 

@@ -84,12 +84,20 @@ def test_dps_leaves_far_background_unlabelled():
 )
 def test_dps_holds_when_a_tenth_of_a_catalog_is_dropped(name, shared):
     catalog = dc.read_catalog(shared / "catalogs" / name)[["geometry"]]
-    kept = np.random.default_rng(0).random(len(catalog)) > 0.1
-    whole, part = (
+    samples = np.random.default_rng(0).random((4, len(catalog))) > 0.1
+    whole, *parts = (
         dc.cluster(c).points["CLUSTER_ID"].to_numpy(int, na_value=0)
-        for c in (catalog, catalog[kept])
+        for c in (catalog, *(catalog[kept] for kept in samples))
     )
-    assert ari(whole[kept], part) >= 0.85
+    assert min(ari(whole[kept], part) for kept, part in zip(samples, parts, strict=True)) >= 0.85
+
+
+def test_a_small_swarm_beside_a_large_cluster_does_not_cost_it_its_flanks():
+    rng = np.random.default_rng(0)
+    large, small = rng.normal(size=(8000, 2)), rng.normal((2.4, 0), 0.04, (400, 2))
+    alone, both = (dc.DPS().fit_predict(X) for X in (large, np.vstack([large, small])))
+    assert (alone.max(), both.max(), set(both[8000:])) == (0, 1, {1})
+    assert np.mean(both[:8000] >= 0) == pytest.approx(np.mean(alone >= 0), abs=0.01)
 
 
 @pytest.mark.parametrize("name", labelled.PAPER)

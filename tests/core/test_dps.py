@@ -4,9 +4,12 @@ import pytest
 from definitions import point_sets
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from parts import found_in_parts
 
 import densiclust as dc
 from benchmarks.inputs import catalog_like
+from densiclust.algorithms.methods import crowding
+from densiclust.algorithms.methods.outcome import Context
 
 radii = st.sampled_from([0.5, 1, 1.5, 2, 4])
 powers = st.sampled_from([0, 1, 2, 0.7])
@@ -110,6 +113,46 @@ def test_whole_weights_equal_repeated_points(X, radius, p, beta):
     model = dc.DPS(radius=radius, p=p, beta=beta)
     weighted = model.fit_predict(X, sample_weight=weight)
     assert (np.repeat(weighted, weight) == model.fit_predict(np.repeat(X, weight, axis=0))).all()
+
+
+def crowd():
+    """Two tight swarms in a thin field, a radius apart, so that the ball's edge cuts them."""
+    rng = np.random.default_rng(0)
+    swarms = [rng.normal(at, 4, (n, 2)) for at, n in (((0, 0), 30_000), ((500, 0), 12_000))]
+    return np.vstack([*swarms, rng.uniform(-3000, 3000, (2000, 2))])
+
+
+@pytest.mark.parametrize("params", [{"alpha": 20_000}, {"beta": -0.1, "passes": 2, "p": 2}])
+def test_a_crowd_is_rounded_to_a_fine_grid_with_a_word_in_the_log(params, monkeypatch):
+    X, model, context = crowd(), dc.DPS(radius=500, **params), Context()
+    quick = model.run(X, context=context)
+    assert "rounded to steps of 1.95" in " ".join(context.feedback.messages)
+    monkeypatch.setattr(crowding, "NEIGHBOURS", len(X))
+    exact, step = model.run(X), 500 / crowding.STEPS
+    assert (quick.fields["DENSITY"] == model.fit(np.rint(X / step) * step).density_).all()
+    assert (quick.fields["DENSITY"] != exact.fields["DENSITY"]).any()
+    assert quick.fields["DENSITY"][:42_000] == pytest.approx(exact.fields["DENSITY"][:42_000], 0.01)
+    assert np.mean(quick.labels == exact.labels) > 0.999
+    assert 0 < np.mean(quick.labels >= 0) < 1
+
+
+@pytest.mark.parametrize("params", [{"radius": 500, "p": 0}, {"radius": 5}, {"radius": 20}])
+def test_counts_and_radii_that_tell_the_points_apart_stay_exact(params):
+    context = Context()
+    dc.DPS(**params).run(crowd()[:30_000], context=context)
+    assert "rounded" not in " ".join(context.feedback.messages)
+
+
+def test_cells_that_lie_in_several_parts_give_the_densities_of_one():
+    X, model = crowd(), dc.DPS(radius=500, alpha=20_000)
+    found = found_in_parts(model, X, rows=3000, blocks=2)
+    whole = model.run(X)
+    assert len(found.layout.space.parts) > 20
+    for field, expected in (
+        (found.fields["DENSITY"], whole.fields["DENSITY"]),
+        (found.dense, whole.dense),
+    ):
+        assert (np.concatenate(found.layout.to_rows(field)) == expected).all()
 
 
 def test_a_collapse_runs_through_every_tile():

@@ -14,17 +14,14 @@ import pytest
 from definitions import awkward_layouts, point_sets
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from parts import found_in_parts
 
 import densiclust as dc
 from densiclust.algorithms.errors import Cancelled
 from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.methods import estimator
-from densiclust.algorithms.methods.job import Job
 from densiclust.algorithms.methods.outcome import Context
 from densiclust.algorithms.parallel import interpreter, processes, searches
-from densiclust.algorithms.parallel.layout import Rows
-from densiclust.algorithms.parallel.space import Field, Scheduler
-from densiclust.algorithms.spatial.runner import Runner
 
 LOCAL = [
     dc.DPS(),
@@ -36,8 +33,8 @@ LOCAL = [
     dc.Quadrant(levels=2),
 ]
 EVERY = [*LOCAL, dc.DensityPeaks(), dc.DensityPeaks(k=7, n_clusters=1), dc.MutualNeighbours()]
-# Every point has all the others within this radius, so the run would take many minutes.
-ENDLESS = {"radius": 10, "beta": 0}
+# In a unit cube each point has most of the others within this radius, so the run takes minutes.
+ENDLESS = {"radius": 1, "beta": 0}
 
 
 def changed(model, **params):
@@ -80,9 +77,7 @@ def test_labels_do_not_depend_on_the_order_of_rows(model, X):
 @settings(max_examples=15)
 @given(X=point_sets(most=400), crowd=st.sampled_from([15, 100]), count=st.integers(1, 4))
 def test_many_small_parts_give_the_labels_of_one(model, X, crowd, count):
-    blocks, params = Field(map(Rows, np.array_split(X, count))), model.settings()
-    job = Job(Scheduler(Runner(), Feedback()), blocks, Context(attributes=False), crowd, [params])
-    found = model.find(job, params)
+    found = found_in_parts(model, X, crowd, count)
     labels = found.layout.to_rows(searches.by_size(found.layout.space, found.groups).of)
     assert (np.concatenate(labels) == model.fit_predict(X)).all()
 
@@ -114,7 +109,7 @@ def test_auto_turns_to_processes_for_large_layers(monkeypatch):
 
 @pytest.mark.parametrize("execution", ["threads", "processes"])
 def test_cancel_stops_the_work_and_leaves_nothing(execution):
-    X, feedback = np.random.default_rng(0).random((1_000_000, 2)), Watching()
+    X, feedback = np.random.default_rng(0).random((1_000_000, 3)), Watching()
     handles = psutil.Process().num_fds()
     with pytest.raises(Cancelled):
         dc.DPS(**ENDLESS, execution=execution, workers=2).run(X, context=Context(feedback))
@@ -129,7 +124,7 @@ def test_cancel_stops_the_work_and_leaves_nothing(execution):
 
 def test_a_killed_worker_fails_the_run_clearly():
     X, feedback = (
-        np.random.default_rng(0).random((1_000_000, 2)),
+        np.random.default_rng(0).random((1_000_000, 3)),
         Watching(lambda: workers()[0].kill()),
     )
     model = dc.DPS(**ENDLESS, execution="processes", workers=1)
@@ -145,7 +140,7 @@ def test_workers_of_an_unguarded_script_end_with_it_and_use_no_dev_shm(tmp_path)
     script.write_text(
         "import numpy as np, densiclust as dc\n"
         "print('started', flush=True)\n"
-        "X = np.random.default_rng(0).random((1_000_000, 2))\n"
+        "X = np.random.default_rng(0).random((1_000_000, 3))\n"
         f"dc.DPS(**{ENDLESS}, execution='processes', workers=2).fit(X)\n"
     )
     before = set(Path("/dev/shm").glob("*"))

@@ -10,6 +10,7 @@ import densiclust as dc
 from densiclust.algorithms.spatial import balls, components, nearest
 from densiclust.algorithms.spatial.index import Index
 from densiclust.algorithms.spatial.runner import Runner
+from densiclust.algorithms.spatial.sorting import sorted_order
 
 
 @given(point_sets(most=600))
@@ -37,6 +38,24 @@ def test_components(X, radius):
     index = Index.build(X, Runner())[0]
     expected = brute_components(distances(index.coordinates) <= radius, np.ones(len(index), bool))
     assert (components.components(index, radius) == expected).all()
+
+
+@pytest.mark.parametrize("share", [0, 1e-5, 0.5, 0.99999])
+def test_a_subset_is_the_same_whatever_the_tiles(share):
+    rng, many = np.random.default_rng(0), Runner()
+    many.workers = 4
+    X, chosen = rng.random((400_000, 2)), rng.random(400_000) < share
+    whole, tiled = (Index.build(X, runner)[0] for runner in (Runner(), many))
+    assert (tiled.subset(chosen).coordinates == whole.coordinates[chosen]).all()
+    assert not share or (tiled.subset(chosen).tree.spans == whole.subset(chosen).tree.spans).all()
+
+
+@given(st.lists(st.floats(allow_nan=False)), st.booleans())
+def test_sorted_order_is_a_stable_argsort(values, falling):
+    # Repeats, and neighbours that differ in the last bit only.
+    values = np.concatenate([values, np.nextafter(values, 0), values])
+    expected = np.argsort(-values if falling else values, kind="stable")
+    assert (sorted_order(Runner(), values, falling) == expected).all()
 
 
 @given(point_sets(most=300, least=20))

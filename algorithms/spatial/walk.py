@@ -1,0 +1,46 @@
+"""The walk of a tree that meets the nearest nodes first, for all the points of a query leaf.
+
+Row i of `waiting` holds the gaps to the children not yet met at depth i, and `children[i]` the
+number of the first of those.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..table import Array
+from .kernel import inline
+from .lanes import first_bit, least, load, store, where
+from .tree import CHILD, START, Tree, child_gaps2, gaps2
+
+
+@inline
+def enter(
+    tree: Tree, node: int, query: Tree, leaf: int, waiting: Array, children: Array, depth: int
+) -> None:
+    """Put the children of `node` in waiting."""
+    store(waiting, depth, 0, child_gaps2(tree, node, query, leaf))
+    children[depth] = tree.spans[node, CHILD]
+
+
+@inline
+def next_node(waiting: Array, children: Array, depth: int, reach2: float) -> tuple[int, int]:
+    """Take the nearest waiting node within reach, deepest row first; and its depth, or -1."""
+    while depth >= 0:
+        gaps = load(waiting, depth, 0)
+        smallest = least(gaps)
+        if smallest <= reach2:
+            chosen = gaps == smallest
+            store(waiting, depth, 0, where(chosen & -chosen, np.inf, gaps))
+            return children[depth] + first_bit(chosen), depth
+        depth -= 1
+    return 0, depth
+
+
+@inline
+def point_gaps2(tree: Tree, node: int, query: Tree, leaf: int) -> Any:
+    """Squared distances from each point of a query leaf to the box of `node`."""
+    start = query.spans[leaf, START]
+    return gaps2(tree, query.points, query.points, start, tree.low, tree.high, node)
