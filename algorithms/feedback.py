@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
 
 from .errors import Cancelled
 
 _LOG = logging.getLogger("densiclust")
+_WATCHED_ITEMS = 4096
+
+T = TypeVar("T")
+# `Feedback.watch`, or `iter` where nobody can cancel.
+Watch = Callable[[Iterable[Any]], Iterator[Any]]
 
 
 class Feedback:
@@ -39,6 +46,13 @@ class Feedback:
     def check(self) -> None:
         if self.cancelled():
             raise Cancelled
+
+    def watch(self, items: Iterable[T]) -> Iterator[T]:
+        """The items of a long loop, which then stops if asked to."""
+        rest = iter(items)
+        while some := list(islice(rest, _WATCHED_ITEMS)):
+            self.check()
+            yield from some
 
     def progress(self, fraction: float) -> None:
         """Report the share of the current stage that is done, and stop if asked to."""

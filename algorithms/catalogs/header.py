@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DensiclustError
-from ..feedback import Feedback
+from ..feedback import Feedback, Watch
 from .catalog import column_of
 from .names import matching, recognised, unit_in
 from .numbers import is_empty, is_number, to_numbers
@@ -106,18 +106,18 @@ def tidied(table: pd.DataFrame, mark: str | None, feedback: Feedback) -> pd.Data
     if table.size and _TOTAL.fullmatch(str(table.iloc[-1, 0]).strip()):
         feedback.warn("The last row holds totals, and is left out.")
         table = table.iloc[:-1].copy()
-    return with_numbers(table, mark)
+    return with_numbers(table, mark, feedback.watch)
 
 
-def with_numbers(table: pd.DataFrame, mark: str | None) -> pd.DataFrame:
+def with_numbers(table: pd.DataFrame, mark: str | None, watch: Watch) -> pd.DataFrame:
     """`table`, with each text column that holds only numbers and words such as n/a as numbers."""
     for name in table.columns:
-        if table[name].dtype.kind != "O" or not _all_numbers(table[name].iloc[:100]):
+        if table[name].dtype.kind != "O" or not _all_numbers(table[name].iloc[:100], watch):
             continue
-        if not _all_numbers(table[name]):
+        if not _all_numbers(table[name], watch):
             continue
         try:
-            values = to_numbers(column_of(table[name]), name, mark).values
+            values = to_numbers(column_of(table[name]), name, mark, watch).values
         except DensiclustError:
             continue  # It stays text, and the doubt is raised if the column is used.
         if not np.isnan(values).all():
@@ -126,6 +126,6 @@ def with_numbers(table: pd.DataFrame, mark: str | None) -> pd.DataFrame:
     return table
 
 
-def _all_numbers(column: pd.Series) -> bool:
-    texts = [str(item) for item in column.dropna().unique()]
-    return all(is_number(text) or is_empty(text) for text in texts) and not holds_codes(texts)
+def _all_numbers(column: pd.Series, watch: Watch) -> bool:
+    texts = map(str, watch(column.dropna().unique()))
+    return all((is_number(text) or is_empty(text)) and not holds_codes([text]) for text in texts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,15 @@ _POINT_KINDS = (0, 4)  # shapely's codes for a point and a multipoint
 
 def read_geojson(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
     """Read without GDAL, so that a damaged file's line can be named."""
+
+    def watched(member: dict[str, Any]) -> dict[str, Any]:
+        if next(members) % 4096 == 0:
+            feedback.check()
+        return member
+
+    members = count()
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), object_hook=watched)
     except (json.JSONDecodeError, UnicodeError) as error:
         where = (
             f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "non-UTF-8 text"
@@ -34,23 +42,33 @@ def read_geojson(path: Path, options: Mapping[str, Any], feedback: Feedback) -> 
         features = [document] if document["type"] == "Feature" else document["features"]
         crs = (document.get("crs") or {}).get("properties", {}).get("name", "CRS84")
         coordinates = np.full((len(features), 3), np.nan)
-        records = []
+        records, others = [], []
         for row, feature in enumerate(features):
             if row % 4096 == 0:
                 feedback.progress(row / len(features))
-            position = _position(feature.get("geometry"), row, path)
-            coordinates[row, : len(position)] = position
+            if (position := _position(feature.get("geometry"))) is None:
+                others.append(feature["geometry"]["type"])
+            else:
+                coordinates[row, : len(position)] = position
             record = {"id": feature["id"]} if "id" in feature else {}
             record |= feature.get("properties") or {}
             records.append({name: _flat(value) for name, value in record.items()})
-    except DensiclustError:
-        raise
     except (KeyError, TypeError, AttributeError, ValueError, IndexError):
         raise DensiclustError(
             f"{path.name} is JSON but no GeoJSON collection of points; download it as GeoJSON."
         ) from None
-    table = pd.DataFrame(records, index=range(len(records)))
-    table.columns = column_names(list(table.columns))
+    if others and np.isnan(coordinates).all():
+        raise DensiclustError(
+            f"{path.name} holds {others[0]} geometries, so turn them into single points first."
+        )
+    if others:
+        feedback.warn(
+            f"{len(others):,} of {len(records):,} features, such as a {others[0]}, are no single "
+            "points; they keep their attributes and have no geometry."
+        )
+    keys = list(dict.fromkeys(key for record in feedback.watch(records) for key in record))
+    columns = (pd.Series([record.get(key) for record in feedback.watch(records)]) for key in keys)
+    table = pd.DataFrame(dict(zip(column_names(keys), columns, strict=True)), range(len(records)))
     return _rows(table, coordinates, "EPSG:4326" if crs.endswith("CRS84") else crs)
 
 
@@ -98,14 +116,12 @@ def _flat(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
-def _position(geometry: Any, row: int, path: Path) -> list[float]:
+def _position(geometry: Any) -> list[float] | None:
+    """Empty for no geometry, and None for any other than a single point."""
     if not geometry or geometry.get("coordinates") == []:
         return []
     if geometry["type"] == "Point":
         return list(geometry["coordinates"][:3])
     if geometry["type"] == "MultiPoint" and len(geometry["coordinates"]) == 1:
         return list(geometry["coordinates"][0][:3])
-    raise DensiclustError(
-        f"Feature {row + 1} of {path.name} is a {geometry['type']}, so turn the features into "
-        "single points first."
-    )
+    return None

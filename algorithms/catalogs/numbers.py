@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import DensiclustError
+from ..feedback import Watch
 from ..table import Array
 
 EMPTY_WORDS = frozenset(
@@ -69,7 +70,7 @@ def is_empty(text: str) -> bool:
     return text.strip().casefold() in EMPTY_WORDS
 
 
-def to_numbers(column: Array, name: str, mark: str | None = None) -> Numbers:
+def to_numbers(column: Array, name: str, mark: str | None = None, watch: Watch = iter) -> Numbers:
     """Read a column of any type. `mark` settles text whose own numbers read both ways."""
     if column.dtype.kind == "M":
         raise DensiclustError(f"The field {name!r} holds dates, so choose a field of numbers.")
@@ -81,16 +82,18 @@ def to_numbers(column: Array, name: str, mark: str | None = None) -> Numbers:
         return Numbers(values, nowhere, nowhere, endless)
 
     texts, codes = distinct(column)
-    mark = decimal_mark(texts) or mark
+    mark = decimal_mark(watch(texts)) or mark
     if mark is None and (doubt := next((t for t in texts if "," in t and is_number(t)), None)):
         raise DensiclustError(
             f"In {name!r}, the comma of {doubt!r} may mark decimals or thousands; set "
             "DECIMAL_MARK for a file, or convert the field to numbers."
         )
-    values = np.array([_number(_bare(text), mark or ".") for text in texts], dtype=np.float64)
+    values = np.array(
+        [_number(_bare(text), mark or ".") for text in watch(texts)], dtype=np.float64
+    )
     signs = np.array([text.lstrip()[:1] for text in texts], dtype="U1")
     read = np.isfinite(values)
-    unreadable = ~read & ~np.array([is_empty(text) for text in texts], dtype=bool)
+    unreadable = ~read & ~np.array([is_empty(text) for text in watch(texts)], dtype=bool)
     return Numbers(
         np.where(read, values, np.nan)[codes],
         (read & np.isin(signs, ["<", "≤"]))[codes],
@@ -99,11 +102,11 @@ def to_numbers(column: Array, name: str, mark: str | None = None) -> Numbers:
     )
 
 
-def to_degrees(column: Array, name: str, mark: str | None = None) -> Numbers:
+def to_degrees(column: Array, name: str, mark: str | None = None, watch: Watch = iter) -> Numbers:
     """As `to_numbers`, and also 35.7S and 35°42'26"S."""
-    numbers = to_numbers(column, name, mark)
+    numbers = to_numbers(column, name, mark, watch)
     if column.dtype == object:
-        for row in np.flatnonzero(numbers.unreadable):
+        for row in watch(np.flatnonzero(numbers.unreadable)):
             numbers.values[row] = _angle(str(column[row]))
     return numbers._replace(unreadable=numbers.unreadable & np.isnan(numbers.values))
 

@@ -69,7 +69,8 @@ def read(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
         )
     table = pd.DataFrame(events.columns)
     filled = [name for name in table if name in _ALWAYS or table[name].notna().any()]
-    return Rows(with_numbers(table[filled].copy(), "."), lambda row: f"line {events.lines[row]}")
+    table = with_numbers(table[filled].copy(), ".", feedback.watch)
+    return Rows(table, lambda row: f"line {events.lines[row]}")
 
 
 class _Events:

@@ -55,6 +55,7 @@ class _Columns:
         self, rows: Rows, file_name: str, options: Mapping[str, Any], feedback: Feedback
     ) -> None:
         self.rows, self.file_name, self.options, self.feedback = rows, file_name, options, feedback
+        self.watch = feedback.watch
         self.names: list[str] = list(rows.table.columns)
         # A fault in a time or depth is an error in a catalog, but not in a survey.
         self.is_catalog = is_catalog(self.names) and self._holds_magnitudes()
@@ -156,12 +157,12 @@ class _Columns:
         return named(self.names, self.options[option], option) if self.options[option] else None
 
     def _coordinate(self, name: str) -> Array:
-        numbers = to_degrees(field_of(self.rows.table[name]), name, self.rows.mark)
+        numbers = to_degrees(field_of(self.rows.table[name]), name, self.rows.mark, self.watch)
         self._accept([name], numbers.unreadable, "a number", needed=True)
         return numbers.values
 
     def _numbers(self, name: str, needed: object = False) -> Array | None:
-        numbers = to_numbers(field_of(self.rows.table[name]), name, self.rows.mark)
+        numbers = to_numbers(field_of(self.rows.table[name]), name, self.rows.mark, self.watch)
         read = self._accept([name], numbers.unreadable, "a number", needed)
         return numbers.values if read else None
 
@@ -193,7 +194,7 @@ class _Columns:
     def _times(self, name: str, clock: str | None = None) -> Times | None:
         column = field_of(self.rows.table[name])
         try:
-            times = to_times(column, name, self.options["date_order"])
+            times = to_times(column, name, self.options["date_order"], self.watch)
         except DensiclustError as error:
             if self.options["time_field"] or (column.dtype == object and self.is_catalog):
                 raise
@@ -222,9 +223,9 @@ class _Columns:
         hours = column_of(self.rows.table[clock])
         joined = [
             None if day == "NaT" else day if is_empty(hour or "") else f"{day} {hour.strip()}"
-            for day, hour in zip(days.tolist(), hours, strict=True)
+            for day, hour in self.watch(zip(days.tolist(), hours, strict=True))
         ]
-        times = to_times(np.array(joined, dtype=object), clock)
+        times = to_times(np.array(joined, dtype=object), clock, watch=self.watch)
         return times._replace(unreadable=times.unreadable | dates.unreadable)
 
     def _from_wkt(self, name: str) -> Array:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import DensiclustError
+from ..feedback import Watch
 from ..table import Array
 from .numbers import distinct, is_empty, is_number, to_numbers
 
@@ -21,6 +23,7 @@ _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I
 _UTC_NAME = re.compile(r" ?\(?(UTC|GMT|UT)\)?(?=$|[+-]\d)", re.IGNORECASE)
 _OTHER_ZONE = re.compile(r"\d ?(?![AP]M$|Z$)([AP]M )?[A-Z]+$", re.IGNORECASE)
 _SECOND_60 = re.compile(r"(?<=\d:\d\d:)60(?!\d)")
+_PARSED_ROWS = 4096  # in one call of pandas, which Cancel cannot stop
 _FIRST_YY = 69  # POSIX reads two-digit years as 1969 to 2068
 _SPREADSHEET_DAY_OF_1970 = 25_569
 
@@ -31,7 +34,7 @@ class Times(NamedTuple):
     reading: str | None = None  # what bare numbers were taken for
 
 
-def to_times(column: Array, name: str, date_order: str = "auto") -> Times:
+def to_times(column: Array, name: str, date_order: str = "auto", watch: Watch = iter) -> Times:
     """Read date-times, text, epoch numbers or decimal years. No zone means UTC."""
     if column.dtype.kind == "M":
         return Times(column.astype(TIME, copy=False), np.zeros(len(column), bool))
@@ -41,10 +44,10 @@ def to_times(column: Array, name: str, date_order: str = "auto") -> Times:
         return Times(plain, np.zeros(len(column), bool))
 
     texts, codes = distinct(column)
-    empty = np.array([is_empty(text) for text in texts], dtype=bool)
-    if all(is_number(text) or is_empty(text) for text in texts):
-        return _from_numbers(to_numbers(column, name, ".").values, name)
-    values = _from_texts([" ".join(text.split()) for text in texts], name, date_order)
+    empty = np.array([is_empty(text) for text in watch(texts)], dtype=bool)
+    if all(is_number(text) or is_empty(text) for text in watch(texts)):
+        return _from_numbers(to_numbers(column, name, ".", watch).values, name)
+    values = _from_texts([" ".join(text.split()) for text in watch(texts)], name, date_order, watch)
     return Times(values[codes], (np.isnat(values) & ~empty)[codes])
 
 
@@ -129,12 +132,19 @@ def _plain_iso(column: Array) -> Array | None:
     return values
 
 
-def _from_texts(texts: list[str], name: str, date_order: str) -> Array:
+def _from_texts(texts: list[str], name: str, date_order: str, watch: Watch) -> Array:
+    day_first = _day_first(watch(texts), name, date_order)
+    values = np.full(len(texts), NO_TIME)
+    for start in range(0, len(texts), _PARSED_ROWS):
+        part = slice(start, start + _PARSED_ROWS)
+        values[part] = _parsed([_year_first(text, day_first) for text in watch(texts[part])])
+    return values
+
+
+def _parsed(tidy: list[str]) -> Array:
     import pandas as pd
 
-    day_first = _day_first(texts, name, date_order)
-    tidy = [_year_first(text, day_first) for text in texts]
-    values = np.full(len(texts), NO_TIME)
+    values = np.full(len(tidy), NO_TIME)
     for form in ("ISO8601", "mixed"):
         rows = [row for row in np.flatnonzero(np.isnat(values)) if tidy[row]]
         # pandas has no 60th second, which leap seconds and rounding both write.
@@ -164,15 +174,19 @@ def _year_first(text: str, day_first: bool) -> str:
     return f"{year}-{month:0>2}-{day:0>2} {clock}".strip() if int(month) <= 12 else ""
 
 
-def _day_first(texts: list[str], name: str, date_order: str) -> bool:
+def _day_first(texts: Iterable[str], name: str, date_order: str) -> bool:
     if date_order != "auto":
         return date_order == "dmy"
-    dates = [match for text in texts if (match := _YEAR_LAST.fullmatch(text))]
-    day_first, month_first = (sum(int(date[part]) > 12 for date in dates) for part in (1, 2))
+    day_first, month_first, doubt = 0, 0, ""
+    for date in filter(None, map(_YEAR_LAST.fullmatch, texts)):
+        first, second = int(date[1]), int(date[2])
+        day_first, month_first = day_first + (first > 12), month_first + (second > 12)
+        # Dates with dots are day first wherever they are used.
+        if not doubt and first != second and date[0][date.end(1)] != ".":
+            doubt = date[0]
     if day_first or month_first:
         return day_first >= month_first
-    # Dates with dots are day first wherever they are used.
-    if doubt := next((d[0] for d in dates if int(d[1]) != int(d[2]) and d[0][d.end(1)] != "."), ""):
+    if doubt:
         raise DensiclustError(
             f"In {name!r}, {doubt!r} may have the day or the month first, so set DATE_ORDER to "
             "dmy or mdy."

@@ -13,6 +13,7 @@ from densiclust.algorithms.catalogs.depths import to_depth_km
 from densiclust.algorithms.catalogs.names import is_catalog, recognised
 from densiclust.algorithms.catalogs.numbers import to_degrees, to_numbers
 from densiclust.algorithms.catalogs.times import from_parts, to_times
+from densiclust.algorithms.errors import Cancelled
 from densiclust.algorithms.feedback import Feedback
 
 
@@ -186,3 +187,25 @@ def test_old_fields_stay_distinct_within_ten_characters():
     old = ["CLUSTER_ID", "CLUSTER_SI", "CLUSTER_RO", "OLD_ID"]
     moved = make_way(old, ["CLUSTER_ID", "CLUSTER_SIZE", "CLUSTER_ROLE"], Feedback(), width=10)
     assert moved == {"CLUSTER_ID": "OLD2_ID", "CLUSTER_SI": "OLD_SI", "CLUSTER_RO": "OLD_RO"}
+
+
+@pytest.mark.parametrize(
+    ("convert", "form"), [(to_numbers, "{},5"), (to_degrees, "{}S"), (to_times, "25.03.2024 {}")]
+)
+def test_converting_a_long_column_can_be_cancelled_part_way(convert, form):
+    class Impatient(Feedback):
+        looks = 0
+
+        def cancelled(self):
+            self.looks += 1
+            return self.looks > 1
+
+    column = np.array([form.format(row) for row in range(10_000)], object)
+    with pytest.raises(Cancelled):
+        convert(column, "field", watch=Impatient().watch)
+
+
+def test_a_long_column_of_dates_is_read_throughout():
+    days = np.datetime64("1990-01-01", "ms") + np.arange(10_000).astype("m8[D]")
+    column = np.array([day.strftime("%d/%m/%Y") for day in days.tolist()], object)
+    np.testing.assert_array_equal(to_times(column, "date").values, days)
