@@ -81,7 +81,7 @@ class Job:
         for name in sorted(self._given.keys() - known):
             feedback.warn(f"{self._tool.id()} has no parameter {name}, so it is ignored.")
         with Outputs(self._tool, self._given, context, feedback) as self.outputs:
-            self.outputs.reserve([(i.path, i.table) for i in self.inputs.values() if i.path])
+            self.outputs.reserve(self.inputs.values())
             with feedback.stage(0, 0.65):
                 chosen = feedback.apart(partial(self._tool.execute, self))
             with feedback.stage(0.65, 0.98):
@@ -96,7 +96,9 @@ class Job:
 
     def _write_layers(self) -> None:
         done, total = 0, sum(len(rows) + 1 for rows, _ in self._layers.values())
-        for name, (rows, added) in self._layers.items():
+        # What goes into a database cannot be taken back, so it waits until the files are whole.
+        for name in sorted(self._layers, key=lambda name: name not in self.outputs.files):
+            rows, added = self._layers[name]
             with self.feedback.stage(done / total, (done := done + len(rows) + 1) / total):
                 self.outputs.write(name, rows, added)
 

@@ -15,7 +15,7 @@ from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Array, Column, Words
 from .cells import nulls, take
-from .draft import Draft, File
+from .draft import SHAPEFILE, Draft, File
 from .plainfile import BULK, DRIVERS, GDAL_VERSION, PlainFile, strict
 from .rows import CHANGED, LayerRows, TableRows
 
@@ -94,7 +94,7 @@ def _create_layer(dataset: Any, draft: Draft, file: File) -> Any:
         crs.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     flat = ogr.wkbMultiPoint if QgsWkbTypes.isMultiType(wkb_type) else ogr.wkbPoint
     shape = ogr.GT_SetModifier(flat, QgsWkbTypes.hasZ(wkb_type), QgsWkbTypes.hasM(wkb_type))
-    encoding = ["ENCODING=UTF-8"] if file.driver == "ESRI Shapefile" else []
+    encoding = ["ENCODING=UTF-8"] if file.driver == SHAPEFILE else []
     return dataset.CreateLayer(file.layer, crs, shape, draft.layer_options + encoding)
 
 

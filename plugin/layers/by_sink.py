@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import product
 
 from osgeo import gdal
-from qgis.core import Qgis, QgsCoordinateTransformContext, QgsFeatureSink, QgsVectorFileWriter
+from qgis.core import QgsCoordinateTransformContext, QgsFeatureSink, QgsVectorFileWriter
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QDateTime, Qt
 
@@ -34,11 +34,7 @@ _KEEPING_ZONE = {SHAPEFILE: _as_text, "Parquet": _in_utc}
 def write(draft: Draft, file: File, feedback: Feedback) -> None:
     with created(draft, file) as sink:
         pour(draft, sink, feedback)
-    if (
-        file.driver == "GPKG"
-        and draft.rows.wkb_type != Qgis.WkbType.NoGeometry
-        and not draft.rows.all_placed
-    ):
+    if file.driver == "GPKG" and draft.has_geometry and not draft.rows.all_placed:
         clear_empty_geometries(file)
 
 

@@ -12,7 +12,7 @@ from ...algorithms.table import Column
 from . import by_sink
 from .cells import take, values_of
 from .draft import Draft, File
-from .geopackage import quoted
+from .geopackage import add_index, quoted
 from .plainfile import PlainFile
 from .rows import CHANGED, LayerRows
 
@@ -28,6 +28,7 @@ def write(draft: Draft, file: File, feedback: Feedback) -> bool:
         return False
     with by_sink.created(draft, file):
         pass
+    add_index(file, feedback)
     with closing(sqlite3.connect(file.path.as_uri(), uri=True, isolation_level=None)) as database:
         # The file is private until it is whole, so it needs no journal.
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")

@@ -41,6 +41,7 @@ class Draft:
         self, rows: Rows, added: Mapping[str, Column], driver: str, feedback: Feedback
     ) -> None:
         self.rows, self.added, self.driver = rows, added, driver
+        self.has_geometry = rows.wkb_type != Qgis.WkbType.NoGeometry
         self.names = _names(rows.fields.names(), list(added), driver, feedback)
         self.fields = QgsFields()
         new = [field_of(name, column) for name, column in added.items()]
@@ -64,9 +65,10 @@ class Draft:
         taken = {name.lower() for name in self.names}
         if self.driver == "GPKG":
             options |= {"FID": self.key, "GEOMETRY_NAME": _unused("geom", taken)}
+            options["SPATIAL_INDEX"] = "NO"  # it is added later, where Cancel can reach
         elif self.driver == "Parquet":
             options["GEOMETRY_NAME"] = _unused("geometry", taken)
-        elif self.driver == "CSV" and self.rows.wkb_type != Qgis.WkbType.NoGeometry:
+        elif self.driver == "CSV" and self.has_geometry:
             # A CSV that was read back has its geometry among its fields already.
             options |= {} if "wkt" in taken else {"GEOMETRY": "AS_WKT"}
         elif self.driver == "FlatGeobuf" and not self.rows.all_placed:

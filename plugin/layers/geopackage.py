@@ -1,19 +1,22 @@
-"""Changing a GeoPackage in place, which matters where it holds other things or is open."""
+"""Changing a GeoPackage in place: indexing a new layer, and joining a file that holds others."""
 
 from __future__ import annotations
 
 import sqlite3
+import threading
 import uuid
 from contextlib import closing, suppress
 from typing import Any
 
 from osgeo import gdal
+from qgis.core import QgsSqliteUtils
 
 from ...algorithms.feedback import Feedback
 from .draft import File
 from .plainfile import strict
 
 _HOUSEKEEPING = ("gpkg_", "rtree_", "sqlite_", "layer_styles")
+_POLL_SECONDS = 0.05
 
 
 def quoted(name: str) -> str:
@@ -24,11 +27,17 @@ def quoted(name: str) -> str:
 @strict()
 def clear_empty_geometries(file: File) -> None:
     """QGIS's writer turns a missing geometry into an empty one."""
-    dataset = _checked(gdal.OpenEx(str(file.path), gdal.OF_VECTOR | gdal.OF_UPDATE))
+    dataset = _opened(file)
     shape = quoted(dataset.GetLayer(0).GetGeometryColumn())
     dataset.ExecuteSQL(
         f"UPDATE {quoted(file.layer)} SET {shape} = NULL WHERE ST_IsEmpty({shape})"  # nosec B608
     )
+
+
+@strict()
+def add_index(file: File, feedback: Feedback) -> None:
+    """Give the layer of a new file its spatial index, if it has geometry."""
+    _index(_opened(file), file.layer, feedback)
 
 
 def is_shared(file: File) -> bool:
@@ -50,35 +59,66 @@ def is_shared(file: File) -> bool:
 
 @strict()
 def merge(staged: File, file: File, feedback: Feedback) -> None:
-    """Copy the layer in under a passing name, then swap it for the old one in one transaction."""
-    dataset = _checked(gdal.OpenEx(str(file.path), gdal.OF_VECTOR | gdal.OF_UPDATE))
+    """In one transaction, copy the layer in under a passing name and swap it for the old one."""
+    dataset = _opened(file)
     passing = f"unfinished_{uuid.uuid4().hex}"
+    _checked(dataset.StartTransaction() == 0)
+    try:
+        _copy(staged, dataset, passing, feedback)
+        _index(dataset, passing, feedback)
+        _drop(dataset, file.layer)
+        dataset.ExecuteSQL(f"ALTER TABLE {quoted(passing)} RENAME TO {quoted(file.layer)}")
+        _checked(dataset.GetLayerByName(file.layer) is not None)
+        _checked(dataset.CommitTransaction() == 0)
+    except BaseException:
+        with suppress(RuntimeError):  # SQLite rolls back by itself after some faults
+            dataset.RollbackTransaction()
+        raise
+    finally:
+        del dataset
 
+
+def _copy(staged: File, dataset: Any, name: str, feedback: Feedback) -> None:
     def report(fraction: float, *_: Any) -> bool:
         return not feedback.cancelled()
 
+    options = ["-nln", name, "-preserve_fid", "-gt", "0", "-lco", "SPATIAL_INDEX=NO"]
+    # GDAL's Arrow shortcut moves date-times to UTC in some versions.
+    gdal.SetThreadLocalConfigOption("OGR2OGR_USE_ARROW_API", "NO")
     try:
-        # GDAL's Arrow shortcut moves date-times to UTC in some versions.
-        gdal.SetThreadLocalConfigOption("OGR2OGR_USE_ARROW_API", "NO")
-        try:
-            options = ["-nln", passing, "-preserve_fid", "-gt", "unlimited"]
-            _checked(
-                gdal.VectorTranslate(dataset, str(staged.path), options=options, callback=report)
-            )
-        finally:
-            gdal.SetThreadLocalConfigOption("OGR2OGR_USE_ARROW_API", None)
-            feedback.check()
-        _checked(dataset.StartTransaction() == 0)
-        _drop(dataset, file.layer)
-        dataset.ExecuteSQL(f"ALTER TABLE {quoted(passing)} RENAME TO {quoted(file.layer)}")
-        if dataset.GetLayerByName(file.layer) is None:
-            dataset.RollbackTransaction()
-            raise OSError(gdal.GetLastErrorMsg())
-        _checked(dataset.CommitTransaction() == 0)
+        _checked(gdal.VectorTranslate(dataset, str(staged.path), options=options, callback=report))
     finally:
-        with suppress(RuntimeError):  # which would hide the first fault
-            _drop(dataset, passing)
-        del dataset
+        gdal.SetThreadLocalConfigOption("OGR2OGR_USE_ARROW_API", None)
+        feedback.check()
+
+
+def _index(dataset: Any, name: str, feedback: Feedback) -> None:
+    """GDAL builds an index in one call. Asked for in SQL, it can be broken off from outside."""
+    if not (column := dataset.GetLayerByName(name).GetGeometryColumn()):
+        return
+    arguments = ", ".join(map(QgsSqliteUtils.quotedString, (name, column)))
+    over = threading.Event()
+
+    def watch() -> None:
+        while not over.wait(_POLL_SECONDS):
+            if feedback.cancelled():
+                dataset.AbortSQL()
+
+    watcher = threading.Thread(target=watch, name="densiclust")
+    watcher.start()
+    try:
+        answer = dataset.ExecuteSQL(f"SELECT CreateSpatialIndex({arguments})")
+        made = answer is not None and answer.GetNextFeature().GetField(0)
+        dataset.ReleaseResultSet(answer)
+    finally:
+        over.set()
+        watcher.join()
+        feedback.check()
+    _checked(made)
+
+
+def _opened(file: File) -> Any:
+    return _checked(gdal.OpenEx(str(file.path), gdal.OF_VECTOR | gdal.OF_UPDATE))
 
 
 def _drop(dataset: Any, name: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,7 @@ class Input:
         self.rows: LayerRows | None = None
         self.path: Path | None = None  # the file behind it
         self.table = ""  # the layer or sheet in that file
+        self._on_server: tuple[str, ...] = ()
         as_file = algorithm.parameterDefinition(name).type() == "file" or _is_catalog(value)
         layer = None
         if not (as_file and whole):
@@ -70,7 +72,19 @@ class Input:
                 algorithm.parameterAsSource({name: part}, name, context), layer, whole
             )
 
+    def is_at(self, destination: str) -> bool:
+        """Whether a database table, or a layer to append to, may be this input."""
+        uri = QgsDataSourceUri(re.sub(r"^\w{3,}:(//)?", "", destination))
+        path, _, table = destination.partition("|layername=")
+        if uri.table():
+            path, table = uri.database(), uri.table()
+        if not (self.path and os.path.isfile(path)):
+            return bool(uri.table()) and _server_table(uri) == self._on_server
+        apart = table and self.table and table.lower() != self.table.lower()
+        return self.path.samefile(path) and not apart
+
     def _locate(self, layer: QgsVectorLayer) -> None:
+        self._on_server = _server_table(layer.dataProvider().uri())
         parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         if os.path.isfile(parts.get("path") or ""):
             self.path, self.table = Path(parts["path"]), parts.get("layerName") or ""
@@ -104,6 +118,11 @@ class Input:
                 return load_input(copy.path, {**options, "encoding": None}, feedback)
         finally:
             copy.path.unlink()
+
+
+def _server_table(uri: QgsDataSourceUri) -> tuple[str, ...]:
+    place = uri.service(), uri.host(), uri.port(), uri.database()
+    return (*place, uri.schema() or "public", uri.table())
 
 
 def _unwrapped(value: Any, context: QgsProcessingContext) -> tuple[Any, bool]:

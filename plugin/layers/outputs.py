@@ -6,14 +6,14 @@ import os
 import re
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsDataSourceUri,
     QgsFeatureSink,
     QgsProcessingAlgorithm,
@@ -29,7 +29,8 @@ from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Column
 from . import by_sink, geopackage, writing
-from .draft import Draft, File
+from .draft import SHAPEFILE, Draft, File
+from .inputs import Input
 from .rows import Rows, TableRows
 
 # A scratch layer has no bulk route, so from this size a temporary output is a GeoPackage.
@@ -65,8 +66,8 @@ class Outputs(ExitStack):
         self._named.discard(name)
         self.files.pop(name, None)
 
-    def reserve(self, inputs: list[tuple[Path, str]]) -> None:
-        """Find where each output goes. `inputs` are the files and layers that must survive."""
+    def reserve(self, inputs: Collection[Input]) -> None:
+        """Find where each output goes, which must not be where one of the `inputs` is."""
         for definition in self._algorithm.destinationParameterDefinitions():
             name, value = definition.name(), self._parameters.get(definition.name())
             if isinstance(definition, QgsProcessingParameterFeatureSink):
@@ -80,7 +81,9 @@ class Outputs(ExitStack):
             if text:
                 self._named.add(name)
                 if file:
-                    self._stage(name, file, inputs)
+                    self._stage(name, file, [(i.path, i.table) for i in inputs if i.path])
+                elif any(each.is_at(text) for each in inputs):
+                    raise _overwriting(name, "the input")
 
     def _stage(self, name: str, file: File, inputs: list[tuple[Path, str]]) -> None:
         if file.path.suffix.lower() == ".dbf":  # which may be part of a Shapefile
@@ -90,8 +93,8 @@ class Outputs(ExitStack):
             file = replace(file, layer=f"{file.layer}_{name.lower()}")
         for what, taken in (("the input", inputs), ("another output", others)):
             if _clashes(file, taken):
-                raise DensiclustError(f"{name} would overwrite {what}; give it another name.")
-        with _explained(file):
+                raise _overwriting(name, what)
+        with self._explained(file):
             if file.path.exists() and not (file.path.is_file() and os.access(file.path, os.W_OK)):
                 raise OSError("it is read-only, or no ordinary file")
             folder = tempfile.TemporaryDirectory(
@@ -101,7 +104,7 @@ class Outputs(ExitStack):
         self._staged[name] = replace(file, path=Path(self.enter_context(folder), file.path.name))
 
     def write_page(self, name: str, html: str) -> None:
-        with _explained(self.files[name]):
+        with self._explained(self.files[name]):
             self._staged[name].path.write_text(html, encoding="utf-8")
 
     def write(self, name: str, rows: Rows, added: Mapping[str, Column]) -> None:
@@ -110,11 +113,11 @@ class Outputs(ExitStack):
             path = QgsProcessingUtils.generateTempFilename(f"{name}.gpkg", self._context)
             self._stage(name, File(Path(path), name, "GPKG"), [])
         file = self._staged.get(name)
-        if file and file.path.suffix == ".shp" and rows.wkb_type == Qgis.WkbType.NoGeometry:
-            raise DensiclustError(f"{name} has no geometry; save it as GeoPackage or CSV.")
         draft = Draft(rows, added, file.driver if file else "", self._feedback)
+        if draft.driver == SHAPEFILE and not draft.has_geometry:
+            raise DensiclustError(f"{name} has no geometry; save it as GeoPackage or CSV.")
         if file:
-            with _explained(self.files[name]):
+            with self._explained(self.files[name]):
                 route = writing.write(draft, file, self._feedback)
             self._feedback.info(f"Wrote {len(rows):,} features to {name} through {route}.")
         else:
@@ -131,28 +134,45 @@ class Outputs(ExitStack):
         )
         try:
             by_sink.pour(draft, sink, self._feedback)
-        except OSError as error:
-            raise DensiclustError(f"{name} refused a feature ({error}); save to a file.") from error
+        except Exception as error:
+            if not self.is_temporary(name):
+                self._feedback.warn(f"{name} was being written in place, and may be incomplete.")
+            if not isinstance(error, OSError):
+                raise
+            cause = textwrap.shorten(str(error), 300)  # QGIS gives a line for every value
+            raise DensiclustError(f"{name} refused a feature ({cause}); save to a file.") from error
         finally:
             sip.delete(sink)
 
     def publish(self) -> dict[str, str]:
         """Move the files into place. Gives each output's path or layer id."""
         self._feedback.check()
-        found = dict(self._sunk)
+        found: dict[str, str] = {}
         # Joining an existing GeoPackage can still fail or be cancelled, so those go first.
         written = [name for name in self.files if any(self._staged[name].path.parent.iterdir())]
         for name in sorted(written, key=lambda name: not _joins(self.files[name])):
             file, staged = self.files[name], self._staged[name]
-            with _explained(file):
-                if joins := _joins(file):
+            with self._explained(file):
+                if joins := _joins(file):  # once one file is in place, Cancel comes too late
                     geopackage.merge(staged, file, Feedback() if found else self._feedback)
                 else:
                     _move(staged, file)
             twice = sum(each.path == file.path for each in self.files.values()) > 1
             own = file.driver != "GPKG" or not (joins or twice or file.layer != file.path.stem)
             found[name] = str(file.path) if own else file.uri
-        return found
+        return self._sunk | found
+
+    @contextmanager
+    def _explained(self, file: File) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RuntimeError, sqlite3.Error) as error:  # GDAL raises RuntimeError
+            self._feedback.check()  # GDAL takes an interruption for a fault
+            cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
+            raise DensiclustError(
+                f"Cannot write {file.path} ({cause}); check that its folder exists, is writable "
+                "and has room, and that no other program holds the file."
+            ) from error
 
 
 def _layer_file(text: str, value: Any, context: QgsProcessingContext) -> File | None:
@@ -186,6 +206,10 @@ def _clashes(file: File, taken: list[tuple[Path, str]]) -> bool:
     )
 
 
+def _overwriting(name: str, what: str) -> DensiclustError:
+    return DensiclustError(f"{name} would overwrite {what}; give it another name.")
+
+
 def _joins(file: File) -> bool:
     return file.driver == "GPKG" and geopackage.is_shared(file)
 
@@ -195,15 +219,3 @@ def _move(staged: File, file: File) -> None:
         QgsVectorFileWriter.deleteShapeFile(str(file.path))  # with its indexes, which go stale
     for part in sorted(staged.path.parent.iterdir(), key=lambda part: part == staged.path):
         part.replace(file.path.with_name(part.name))
-
-
-@contextmanager
-def _explained(file: File) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, RuntimeError, sqlite3.Error) as error:  # GDAL raises RuntimeError
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
-        raise DensiclustError(
-            f"Cannot write {file.path} ({cause}); check that its folder exists, is writable and "
-            "has room, and that no other program holds the file."
-        ) from error

@@ -8,7 +8,7 @@ from importlib import import_module
 from osgeo import gdal
 
 from ...algorithms.feedback import Feedback
-from . import by_sink, by_sqlite
+from . import by_sink, by_sqlite, geopackage
 from .draft import Draft, File
 from .plainfile import DRIVERS, strict
 
@@ -22,6 +22,8 @@ def write(draft: Draft, file: File, feedback: Feedback) -> str:
     else:
         route = "a feature sink"
         by_sink.write(draft, file, feedback)
+    if file.driver == "GPKG":
+        geopackage.add_index(file, feedback)
     _verify(file, len(draft.rows))
     return route
 

@@ -36,7 +36,10 @@ httpsfeedqgisorg\\disabled=true
 [app]
 news-feed\\items\\httpsfeedqgisorg\\disabled=true
 """
-DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".fgb": "FlatGeobuf", ".parquet": "Parquet"}
+DRIVERS = {
+    ".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".fgb": "FlatGeobuf", ".parquet": "Parquet",
+    ".sqlite": "SQLite",
+}  # fmt: skip
 
 
 class Log(QgsProcessingFeedback):

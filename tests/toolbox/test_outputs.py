@@ -4,14 +4,19 @@ import json
 import os
 import resource
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import count
 
 import pytest
 from osgeo import ogr
 from qgis.core import (
+    Qgis,
     QgsCategorizedSymbolRenderer,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
+    QgsRectangle,
+    QgsRemappingSinkDefinition,
     QgsRenderContext,
     QgsVectorLayer,
 )
@@ -30,7 +35,11 @@ from toolbox.support import (
 )
 
 import densiclust
+from densiclust.algorithms.errors import Cancelled
+from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.specs.outputs import BACKGROUND, PALETTE
+from densiclust.plugin.layers.draft import File
+from densiclust.plugin.layers.geopackage import merge
 
 SHAPES = wkts(blobs())
 
@@ -124,6 +133,20 @@ def test_the_input_is_never_overwritten(suffix, tmp_path):
     assert snapshot(tmp_path) == before
 
 
+def test_the_input_is_not_overwritten_in_a_database_nor_appended_to(source, tmp_path):
+    database = save(tmp_path / "all.sqlite", SHAPES, name="events", options=["FID=id"])
+    appending = QgsProcessingOutputLayerDefinition(str(source))
+    appending.setRemappingDefinition(QgsRemappingSinkDefinition())
+    events, before = f"{database}|layername=events", snapshot(tmp_path)
+    table = f"ogr:dbname='{database}' table=\"{{}}\" (geom)"
+    for given, output in ((events, table.format("Events")), (source, appending)):
+        with pytest.raises(QgsProcessingException, match="OUTPUT would overwrite the input"):
+            dbscan(given, output)
+    assert snapshot(tmp_path) == before
+    dbscan(events, table.format("labelled"))
+    assert len(contents(f"{database}|layername=labelled")) == len(contents(events)) == len(SHAPES)
+
+
 def test_a_table_cannot_take_the_place_of_the_input_s_attributes(tmp_path):
     source = save(tmp_path / "in.shp", SHAPES)
     with pytest.raises(QgsProcessingException, match=r"TABLE cannot be a \.dbf file"):
@@ -208,6 +231,58 @@ def test_cancel_at_each_stage_leaves_nothing(percent, large, tmp_path):
         dbscan(large, tmp_path / "out.gpkg", feedback=log, **more)
     assert snapshot(tmp_path) == before
     assert log.seen == sorted(log.seen)
+
+
+def test_cancel_at_any_moment_of_joining_a_geopackage_leaves_it_as_it_was(large, tmp_path):
+    class Impatient(Feedback):
+        def cancelled(self):
+            return next(looks) >= patience
+
+    target = save(tmp_path / "out.gpkg", SHAPES[:4])
+    before = snapshot(tmp_path)
+    for patience in (2**power for power in count()):  # noqa: B007 - Impatient reads it
+        looks = count(1)
+        with suppress(Cancelled):
+            merge(File(large, "in", "GPKG"), File(target, "out", "GPKG"), Impatient())
+            break
+        assert snapshot(tmp_path) == before
+    assert patience > 2
+    assert contents(target) == contents(large)
+    validate(target)
+
+
+def test_a_disk_that_fills_up_while_joining_a_geopackage_leaves_it_as_it_was(large, tmp_path):
+    target = save(tmp_path / "out.gpkg", wkts(blobs((30_000,))), name="faults")
+    before, limits = snapshot(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (target.stat().st_size + 150_000, limits[1]))
+    try:
+        with pytest.raises(QgsProcessingException, match=r"^Cannot write .* has room"):
+            dbscan(large, target, feedback=(log := Log()))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "Wrote 14,008 features" in log.lines[-1]
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("whole", [True, False], ids=["bulk", "sink"])
+@pytest.mark.parametrize("target", ["out.gpkg", "in.gpkg|layername=it's"])
+def test_every_geopackage_layer_gets_a_spatial_index(target, whole, source, tmp_path):
+    source = save(tmp_path / "in.shp", SHAPES) if whole else scratch(SHAPES)
+    layer = dbscan(source, tmp_path / target).layer()
+    assert layer.hasSpatialIndex() == Qgis.SpatialIndexPresence.Present
+    near = QgsRectangle(500_900, 5_999_900, 501_100, 6_000_100)
+    assert [feature["CLUSTER_ID"] for feature in layer.getFeatures(near)] == [2] * 20
+
+
+def test_a_database_is_written_after_the_files_and_cancel_warns_of_it(large, tmp_path):
+    database = save(tmp_path / "all.sqlite", SHAPES[:4], name="faults")
+    output, before = f"ogr:dbname='{database}' table=\"points\" (geom)", snapshot(tmp_path)
+    with pytest.raises(QgsProcessingException, match="TABLE has no geometry"):
+        Run("mutualneighbours", INPUT=large, OUTPUT=output, TABLE=tmp_path / "table.shp")
+    assert snapshot(tmp_path) == before
+    with pytest.raises(QgsProcessingException, match="cancelled"):
+        dbscan(large, output, feedback=(log := CancelAt(70)))
+    assert log.lines[-1] == "OUTPUT was being written in place, and may be incomplete."
 
 
 def test_a_repeated_fid_loses_no_row_and_no_value(tmp_path):
