@@ -11,11 +11,6 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "DBSCAN": "methods.dbscan",
-    "DPS": "methods.dps",
-    "DensityPeaks": "methods.densitypeaks",
-    "MutualNeighbours": "methods.mutualneighbours",
-    "Quadrant": "methods.quadrant",
     "nearest_neighbours": "methods.neighbours",
     "compare": "methods.agreement",
     "cluster": "workflows.frames",
@@ -25,17 +20,26 @@ _HOMES = {
     "read_catalog": "catalogs.reader",
     "DensiclustError": "errors",
 }
-__all__ = list(_HOMES)
+
+
+def _homes() -> dict[str, str]:
+    """The module of each public name."""
+    methods = import_module(".algorithms.specs.methods", __name__).METHODS.values()
+    return {method.estimator: f"methods.{method.name}" for method in methods} | _HOMES
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name == "__all__":
+        return list(_homes())
+    # pytest probes this file as a lone module, from which nothing can be imported.
+    homes = _homes() if name[:1].isupper() else _HOMES
+    if name not in homes:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".algorithms.{_HOMES[name]}", __name__), name)
+    return getattr(import_module(f".algorithms.{homes[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:
-    return sorted([*globals(), *_HOMES])
+    return sorted([*globals(), *_homes()])
 
 
 def classFactory(iface: Any) -> Any:  # noqa: N802 - QGIS looks for this name
