@@ -73,6 +73,8 @@ def merge(staged: File, file: File, feedback: Feedback) -> None:
     except BaseException:
         with suppress(RuntimeError):  # SQLite rolls back by itself after some faults
             dataset.RollbackTransaction()
+        with suppress(RuntimeError, OSError):  # a full disk leaves that to the next reader
+            _opened(file)
         raise
     finally:
         del dataset
