@@ -73,8 +73,8 @@ def _work(task: str, X: Array, options: dict[str, Any]) -> Callable[[], Any]:
         return partial(model.run, X)
     import geopandas as gpd
 
-    points = gpd.points_from_xy(X[:, 0], X[:, 1] + 6.6e6, crs=3067)
-    return partial(dc.cluster, gpd.GeoDataFrame(geometry=points), model)
+    layer = gpd.GeoDataFrame(geometry=gpd.points_from_xy(X[:, 0], X[:, 1] + 6.6e6, crs=3067))
+    return partial(dc.cluster, layer if framed == "projected" else layer.to_crs(4326), model)
 
 
 def _resident(field: str) -> float:
@@ -90,7 +90,7 @@ def _measure(task: str, shape: str, n: int, options: dict[str, Any]) -> Cost:
     Path("/proc/self/clear_refs").write_text("5")  # Linux: forget the peak so far
     before, first = _resident("VmRSS"), best_of(1, work)
     megabytes = _resident("VmHWM") - before
-    again = best_of(2 if first.seconds < 3 else 1, work) if first.seconds < 30 else first
+    again = best_of(4 if first.seconds < 4 else 2, work) if first.seconds < 30 else first
     return Cost(min(first.seconds, again.seconds), megabytes)
 
 
@@ -109,13 +109,17 @@ def core() -> Iterator[Row]:
 
 
 def memory() -> Iterator[Row]:
-    cases: list[tuple[str, dict[str, int]]] = [(task, {}) for task in METHODS] + [
-        ("DPS, radius given", {"radius": 20_000})
-    ]
-    for task, options in cases:
-        ours, most = cost(task, CATALOG, MILLION, **options), 150 if "DPS" in task else 400
-        case = task + ", 20 km" * bool(options)
-        yield Row(case, MILLION, ours, target=f"{most} bytes a point", met=ours.megabytes <= most)
+    """Each method on the ordinary input on which it needs most."""
+    for task in METHODS:
+        shape = max(inputs.ORDINARY, key=lambda each: cost(task, each, MILLION).megabytes)
+        yield _memory(f"{task}; {shape}", cost(task, shape, MILLION))
+    wide = cost("DPS, radius given", CATALOG, MILLION, radius=20_000)
+    yield _memory(f"DPS, radius 20 km; {CATALOG}", wide)
+
+
+def _memory(case: str, ours: Cost) -> Row:
+    most = 150 if case.startswith("DPS") else 400
+    return Row(case, MILLION, ours, target=f"{most} bytes a point", met=ours.megabytes <= most)
 
 
 def awkward() -> Iterator[Row]:
@@ -161,12 +165,13 @@ def scaling() -> Iterator[Row]:
 
 
 def frames() -> Iterator[Row]:
-    for n in SIZES:
-        for task in METHODS[1:] if n == MILLION else ["DBSCAN, radius given"]:
-            ours, plain = cost(task, CATALOG, n, framed=True), cost(task, CATALOG, n)
+    """The same points as a projected layer, and at a million also in longitude and latitude."""
+    for n, crs in [*((n, "projected") for n in SIZES), (MILLION, "in degrees")]:
+        for task in METHODS:
+            ours, plain = cost(task, CATALOG, n, framed=crs), cost(task, CATALOG, n)
             met = ours.seconds - plain.seconds <= 0.5 * n / MILLION if n >= MILLION else None
             target = "0.5 s a million more" if n >= MILLION else ""
-            yield Row(f"dc.cluster, {task}", n, ours, "arrays", plain, target, met)
+            yield Row(f"{task}; {crs}", n, ours, "arrays", plain, target, met)
 
 
 def workers() -> Iterator[Row]:

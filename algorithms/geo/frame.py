@@ -65,17 +65,21 @@ class Frame:
             return self.metres(xy)
         return by_rows(lambda rows: self.on_map(self.reference.lonlat(rows)), xy, 2)
 
-    def extent_m(self, xy: Array, metres: Array) -> float:
-        """The longer of the two ranges of `east_north`. `metres` starts with `metres(xy)`."""
+    def plan(self, xy: Array, metres: Array) -> Array:
+        """`east_north`, more quickly, given columns that start with `metres(xy)`."""
         if self.kind == "local" or self.reference.globe is None:
-            points = metres
-        elif self.centre is None:
-            points = self.east_north(xy)
-        elif self.kind == "globe":
-            points = by_rows(self.tangent.flatten, metres[:, :3], 2)
+            return metres[:, :2]
+        if self.kind == "globe" and self.centre:
+            return by_rows(self.tangent.flatten, metres[:, :3], 2)
+        return self.east_north(xy)
+
+    def extent_m(self, xy: Array, metres: Array) -> float:
+        """The longer of the two ranges of `plan`."""
+        if self.kind == "own" and self.centre:
+            east, north = self.east_north(xy[self._near_rim(xy)]).T
         else:
-            points = self.east_north(xy[self._near_rim(xy)])
-        return float(max(np.ptp(points[:, 0]), np.ptp(points[:, 1])))
+            east, north = self.plan(xy, metres).T
+        return float(max(np.ptp(east), np.ptp(north)))
 
     def _near_rim(self, xy: Array) -> Array:
         """In a true plane, the rows that may lie farthest east, west, north or south on the map.

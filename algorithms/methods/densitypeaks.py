@@ -90,8 +90,7 @@ class DensityPeaks(Estimator):
             else:
                 call(growth.grow, distance, found, k, centres, np.where(outlier, -1.0, mean), label)
                 call(growth.vote, distance, found, k, unit, label)
-            if label.min() < 0:
-                label = searches.extended(space, Groups(Field([label]), len(centres))).of[0]
+            label = searches.extended(space, Groups(Field([label]), len(centres))).of[0]
 
         dense[centres] = True
         role = np.where(dense, np.int8(CORE), np.int8(OUTLIER))

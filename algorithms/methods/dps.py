@@ -84,7 +84,7 @@ class DPS(Estimator):
             "alpha": alphas[0],
             "passes": int(max(0, *space.gather(space.each(np.max, taken_in)))),
         }
-        level_of = space.each(_by_pass, taken_in, np.array([np.nan, *alphas]))
+        level_of = space.apply(_by_pass, np.float64, taken_in, (np.nan, *alphas))
         density = cells.to_points(densities.values)
         return _found(job, groups, groups, values, density, taken_in, level_of, status)
 
@@ -115,14 +115,17 @@ def _with_local_levels(job: Job, p: float) -> Found:
         radius = ladder_radius(space, GROWTH)
     with stage(0.25, 0.4):
         densities = point_densities(space, radius, p)
-    with stage(0.4, 0.9):
-        tree = _ladder(densities)
+    with stage(0.4, 0.75):
+        height = _heights(densities)
+    with stage(0.75, 0.9):
+        tree = ladder.Ladder.of(space, densities.values, height, radius, LINK, ladder.variance(p))
     choice = tree.choose(RULE, densities.alpha(CEILING_BETA))
     if (choice < 0).all():
         space.feedback.info(ladder.EVEN_SCATTER.format("there is no cluster"))
     cores, alphas = tree.clusters(choice), tree.levels(choice)
-    flanked = searches.extended(space, cores, among=tree.flanks(choice))
-    groups = searches.extended(space, flanked, radius)
+    groups = searches.extended(space, cores, among=tree.flanks(choice))
+    del height, tree
+    groups = searches.extended(space, groups, radius)
     values: dict[str, Any] = {"radius": radius, "passes": int(cores.limit > 0)}
     if cores.limit:
         values |= {"alpha": float(alphas.min()), "beta": densities.beta(alphas.min())}
@@ -133,22 +136,19 @@ def _with_local_levels(job: Job, p: float) -> Found:
     )
 
 
-def _ladder(densities: Densities) -> ladder.Ladder:
-    """A point's rung is the highest at whose level it survives stage 1."""
-    space, ball, perfect_set = densities.space, densities.ball, densities.perfect_sets()
+def _heights(densities: Densities) -> Field:
+    """A point's rung on the ladder is the highest at whose level it survives stage 1."""
+    space, perfect_set = densities.space, densities.perfect_sets()
     height = ladder.heights(space, densities.values)
     rungs = max(space.gather(space.each(np.max, height))) // FINE + 1
     survived = space.each(np.zeros_like, height, np.int16)
     for rung in range(rungs):
-        with space.feedback.stage(0.7 * rung / rungs, 0.7 * (rung + 1) / rungs):
+        with space.feedback.stage(rung / rungs, (rung + 1) / rungs):
             alive = perfect_set(ladder.level_at(space, rung))
         if not any(space.gather(space.each(np.any, alive))):
             break
-        survived = space.each(np.add, survived, alive)
-    height = space.each(_carved_height, height, survived)
-    with space.feedback.stage(0.7, 1):
-        variance = ladder.variance(ball.p)
-        return ladder.Ladder.of(space, densities.values, height, ball.radius, LINK, variance)
+        survived = space.apply(np.add, np.int16, survived, alive)
+    return space.apply(_carved_height, np.int32, height, survived)
 
 
 def _carved_height(height: Array, survived: Array) -> Array:
@@ -171,8 +171,8 @@ def _no_status(space: Space) -> Field:
     return space.each(np.full_like, space.weight, -1, np.int8)
 
 
-def _by_pass(taken_in: Array, table: Array) -> Array:
-    return table[np.maximum(taken_in, 0)]
+def _by_pass(taken_in: Array, table: tuple[float, ...]) -> Array:
+    return np.take(table, taken_in, mode="clip")
 
 
 def _check(params: dict[str, Any]) -> None:

@@ -61,10 +61,11 @@ class Job:
         stated = self.context.attributes
         return self.blocks[0].X.shape[1] > 3 if stated is None else stated
 
-    def east_north(self) -> Array | None:
-        """Map axes that do not depend on the CRS, where the caller has them."""
+    @cached_property
+    def mapped(self) -> Field:
+        """The blocks, with map axes that do not depend on the CRS where the caller has them."""
         give = self.context.east_north
-        return None if give is None or self.attributes else give()
+        return self.blocks if give is None else Field([self.blocks[0]._replace(plan=give())])
 
 
 def as_points(X: Any) -> Array:

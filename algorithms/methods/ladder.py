@@ -214,14 +214,11 @@ def level_at(space: Space, rung: Any) -> Any:
 
 def heights(space: Space, density: Field) -> Field:
     """How high each density stands on the ladder, in the fine steps of `nesting`."""
-    return space.map(_heights, density, level_at(space, 0))
+    return space.apply(_height, np.int32, density, level_at(space, 0))
 
 
-def _heights(part: Part, density: Array, lowest: float) -> Array:
-    def steps(rows: Array) -> Array:
-        return np.floor(np.log(np.maximum(rows / lowest, 0.5)) * (FINE / math.log(STEP)))
-
-    return part.index.runner.apply(steps, np.int32, density)
+def _height(density: Array, lowest: float) -> Array:
+    return np.floor(np.log(np.maximum(density / lowest, 0.5)) * (FINE / math.log(STEP)))
 
 
 def _moments(

@@ -42,7 +42,7 @@ class Densities:
 
     @cached_property
     def values(self) -> Field:
-        return self.space.each(np.divide, self.sums, self.unit)
+        return self.space.apply(np.divide, np.float64, self.sums, self.unit)
 
     def beta(self, alpha: float) -> float:
         """The mean over the points of (alpha - P) / (alpha + P)."""
@@ -54,7 +54,7 @@ class Densities:
         beta is a rising, concave function of alpha, so Newton's steps climb to it from below.
         """
         space, goal = self.space, (1 + beta) / 2
-        least = min(space.gather(space.each(_least, self.values, space.weight)))
+        least = min(space.collect(_least, self.values))
         if least == math.inf or goal >= 1:
             return math.inf
         alpha = least * goal / (1 - goal)
@@ -93,8 +93,13 @@ def _toll(_: Part, unit: Array | float, reached: float, alpha: float) -> Array |
     return now - before
 
 
-def _least(density: Array, weight: Array) -> float:
-    return float(density.min(where=(density > 0) & (weight > 0), initial=np.inf))
+def _least(part: Part, density: Array) -> float:
+    def among(first: int, end: int) -> float:
+        counted = (density[first:end] > 0) & (part.weight[first:end] > 0)
+        return float(density[first:end].min(where=counted, initial=np.inf))
+
+    runner = part.index.runner
+    return float(min(runner.run(among, runner.tiles(len(part), 100_000), light=True)))
 
 
 def _part_shares(part: Part, density: Array, weight: Array, alpha: float, scale: float) -> Array:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..parallel import searches
-from ..parallel.space import Field, Nearby, Part, Space, spread
+from ..parallel.space import Field, Nearby, Part, Space
 from ..spatial import nearest
 from ..spatial.components import linked_sets, number_basins
+from ..spatial.index import Index
 from ..spatial.saddles import saddles
 from ..table import Array
 
@@ -52,23 +53,24 @@ def nesting(space: Space, height: Field, link: float) -> Nesting:
 
 def _basins(part: Part, height: Array, link: float) -> tuple[Array, ...]:
     """Each point's rung and basin, each basin's top rung, and the links between basins."""
-    present = height >= 0
-    index, rung = part.index.subset(present), height // FINE
-    height = height[present]
-    uphill = nearest.nearest(index, index, link, (_ranks(height),) * 2)[1]
+    index, rung = part.index, height // FINE
+    ranks = _ranks(index, height)
+    uphill = nearest.nearest(index, index, link, (ranks, ranks))[1]
+    del ranks
+    # Points under the ladder all follow the highest point. They reach no rung, so it is no matter.
+    uphill[rung < 0] = highest = int(np.argmax(height))
+    uphill[highest] = -1
     summits = np.flatnonzero(uphill < 0)
     uphill[summits] = summits
     basin = np.empty_like(uphill)
     index.runner.call(number_basins, uphill, basin)
-    height //= FINE
-    return rung, spread(basin, present, -1), height[summits], saddles(index, link, basin, height)
+    return rung, basin, np.maximum(rung[summits], -1), saddles(index, link, basin, rung)
 
 
-def _ranks(height: Array) -> Array:
+def _ranks(index: Index, height: Array) -> Array:
     """Highest first, then in index order."""
-    ranks = height * -float(len(height))
-    ranks += np.arange(len(height), dtype=np.int32)
-    return ranks
+    count, place = float(len(index)), np.arange(len(index), dtype=np.int32)
+    return index.runner.apply(lambda h, i: i - h * count, np.float64, height, place)
 
 
 def _crossing(near: Nearby, link: float) -> Array:
@@ -76,7 +78,10 @@ def _crossing(near: Nearby, link: float) -> Array:
 
 
 def _nodes(top: Array, links: Array) -> tuple[Array, Array, Array, Array]:
-    """The tree, in which basin b lies in nodes[first[b] + k] at rung k; and parents and rungs."""
+    """The tree, in which basin b lies in nodes[first[b] + k] at rung k; and parents and rungs.
+
+    The last of `nodes` is -1.
+    """
     first = np.cumsum(top + 1) - (top + 1)
     nodes = np.full((top + 1).sum() + 1, -1, np.int32)
     parents, count, basins = [np.empty(0, np.int32)], 0, np.arange(len(top))
@@ -91,9 +96,11 @@ def _nodes(top: Array, links: Array) -> tuple[Array, Array, Array, Array]:
             parents[-1][component] = nodes[places - 1]
         count += len(parents[-1])
     rungs = np.repeat(np.arange(len(parents)) - 1, [len(each) for each in parents])
-    return np.append(first, len(nodes) - 1), nodes, np.concatenate(parents), rungs
+    return first, nodes, np.concatenate(parents), rungs
 
 
 def _node_of(part: Part, basin: Array, rung: Array, table: tuple[Array, Array]) -> Array:
-    take = part.index.runner.take
-    return take(table[1], take(table[0], basin) + np.maximum(rung, 0))
+    first, nodes = table
+    return part.index.runner.apply(
+        lambda b, k: nodes[np.where(k < 0, -1, first[b] + k)], np.int32, basin, rung
+    )

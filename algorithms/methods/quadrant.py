@@ -18,6 +18,7 @@ from ..parallel.searches import Groups
 from ..parallel.space import Field, Part, Space
 from ..spatial import balls, knn
 from ..spatial.kernel import kernel
+from ..spatial.runner import Runner
 from ..specs import methods
 from ..table import Array
 from . import ladder
@@ -51,11 +52,8 @@ class Quadrant(Estimator):
     spec = methods.QUADRANT
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
-        stage, blocks, plan = job.context.feedback.stage, job.blocks, job.east_north()
-        if plan is not None:
-            blocks = Field([blocks[0]._replace(plan=plan)])
-        levels = params["levels"]
-        layout = Layout(job.scheduler, blocks, levels or 1, math.inf if levels else CROWD)
+        stage, levels = job.context.feedback.stage, params["levels"]
+        layout = Layout(job.scheduler, job.mapped, levels or 1, math.inf if levels else CROWD)
         space = layout.space
         with stage(0.1, 0.85):
             swept = levels is None and space.size >= ladder.FEWEST_POINTS
@@ -81,7 +79,8 @@ def _published_cores(space: Space) -> tuple[Groups, float]:
         space, space.map(_core_points, spacings), Field(each.link for each in spacings)
     )
     reach = _overall(spacings).link
-    merged = searches.joined(space, groups, space.map(_outline, groups.of), reach)
+    outline = space.map(_outline, groups.of, space.scheduler.runner)
+    merged = searches.joined(space, groups, outline, reach)
     return _dissolve(space, searches.renumbered(space, groups, merged)), reach
 
 
@@ -119,11 +118,11 @@ def _core_points(part: Part, spacing: Spacing) -> Array:
     return core if core.any() else ~core
 
 
-def _outline(part: Part, group: Array) -> Array:
+def _outline(part: Part, group: Array, runner: Runner) -> Array:
     """The core points in the outer cells of their sub-cluster's 100 x 100 grid."""
     plan, outline = plan_of(part.index.coordinates, part.plan), np.zeros(len(part), bool)
     first = group[group >= 0].min(initial=max(group.max(), 0))
-    _mark_outline(plan, group - first, group.max() - first + 1, outline)
+    runner.call(_mark_outline, plan, group - first, group.max() - first + 1, outline)
     return outline
 
 
@@ -169,6 +168,6 @@ def _dissolve(space: Space, groups: Groups) -> Groups:
 def _outlines(boxes: Array, parts: Field, cores: Field) -> dict[str, Array]:
     points = []
     for part, group in zip(parts, cores, strict=True):
-        outline = _outline(part, group)
+        outline = _outline(part, group, Runner())  # the run's own threads have ended
         points.append(plan_of(part.index.coordinates, part.plan).T[outline])
     return {"boxes": boxes, "outline": np.concatenate(points)}

@@ -61,16 +61,22 @@ def _zones(space: Space, distance: Array, found: Array) -> Array:
     fine = _Surface.of(runner, graph, density, weight, noise)
     with stage(0, 0.4):
         zone = _divide(runner, fine, zone, FINE)
-    spare = np.empty((2, n))
+    with stage(0.4, 0.8):
+        unstretched = graph._replace(short=np.full(n, np.inf))
+        smoothed = _smoothed(runner, graph, zone, density)
+        zone = _divide(
+            runner, _Surface.of(runner, unstretched, smoothed, weight, noise), zone, COARSE
+        )
+    del unstretched, smoothed, weight, noise
+    return _regroup(part.index, fine, zone) if zone.max() > 1 else zone
+
+
+def _smoothed(runner: Runner, graph: Graph, zone: Array, density: Array) -> Array:
+    spare, tiles = (np.empty_like(density), np.empty_like(density)), runner.tiles(len(zone), _TILE)
     for step in range(SMOOTHING_STEPS):
         rough, density = density, spare[step % 2]
         runner.run(passes.smooth, tiles, graph, zone, rough, density, light=True)
-    with stage(0.5, 0.8):
-        unstretched = graph._replace(short=np.full(n, np.inf))
-        zone = _divide(
-            runner, _Surface.of(runner, unstretched, density, weight, noise), zone, COARSE
-        )
-    return _regroup(part.index, fine, zone) if zone.max() > 1 else zone
+    return density
 
 
 class _Surface(NamedTuple):
@@ -135,13 +141,13 @@ def _offsets(values: Array, origin: float, places: Array, out: Array) -> None:
 def _regroup(index: Index, surface: _Surface, zone: Array) -> Array:
     """Step 4: the new zone of each point."""
     runner, count = index.runner, int(zone.max()) + 1
+    found = _highest_first(runner, list(_far_passes(index, surface.graph, surface.density, zone)))
     axes = np.empty((len(index.tree.points), len(zone)))
     for axis, ordered in zip(index.tree.points, axes, strict=True):
         runner.by_rows(partial(_offsets, axis, axis[surface.order[0]]), ordered, surface.order)
-    found = list(_far_passes(index, surface.graph, surface.density, zone))
     parent, level = np.full(2 * count, -1, np.int32), np.zeros(2 * count)
     formed, excess = np.zeros((2 * count, 4 + len(axes))), np.zeros(count)
-    given = (_highest_first(runner, found), surface.descent(runner, zone), axes)
+    given = (found, surface.descent(runner, zone), axes)
     runner.call(passes.merge_tree, *given, parent, level, formed, excess)
     size, height, rough, squares = formed[:, :4].T
     area = size / 8 * np.exp(-height / np.maximum(size, 1e-300))

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import uuid
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class _Packer(pickle.Pickler):
 
 
 class SharedMemory:
-    """One buffer that grows as needed. Every step lays its arrays out afresh."""
+    """One buffer that grows as needed. Every step lays its arrays out from the start."""
 
     def __init__(self) -> None:
         self.descriptors: tuple[int, ...] = ()
@@ -51,6 +52,7 @@ class SharedMemory:
                 self.descriptors = (os.dup(file.fileno()),)
         self.address: tuple[Any, int] = (None, 0)
         self._buffer: mmap.mmap | None = None
+        self._held: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
     def pack(self, message: Any) -> tuple[bytes, dict[int, tuple[Array, Array]]]:
         """`message` without its arrays, and by id each array with the room made for it."""
@@ -62,6 +64,13 @@ class SharedMemory:
             key: (array, np.ndarray(array.shape, array.dtype, self._buffer, offset))
             for key, (array, offset) in packer.arrays.items()
         }
+
+    def stale(self, rooms: dict[int, tuple[Array, Array]], changing: list[Array]) -> list[Any]:
+        """The arrays and rooms to copy: all but constant ones that the last step left in place."""
+        before, self._held = self._held, WeakValueDictionary()
+        for key in rooms.keys() - map(id, changing):
+            self._held[rooms[key][1].ctypes.data] = rooms[key][0]
+        return [(a, room) for a, room in rooms.values() if before.get(room.ctypes.data) is not a]
 
     def close(self) -> None:
         self._buffer = None
@@ -75,6 +84,7 @@ class SharedMemory:
                 os.ftruncate(descriptor, size)
             self.address = (*self.descriptors, f"densiclust-{uuid.uuid4().hex}")[0], size
             self._buffer = attach(self.address)
+            self._held.clear()
 
 
 def attach(address: tuple[Any, int]) -> mmap.mmap:

@@ -111,12 +111,13 @@ class Processes(Threads):
         # An empty tile compiles the kernel here, once, and the workers load it from the cache.
         self.call(kernel, 0, 0, *args)
         packed, rooms = self._memory.pack(args)
-        for array, room in rooms.values():
+        changing = [array for array in args if isinstance(array, np.ndarray)]
+        for array, room in self._memory.stale(rooms, changing):
             self._copy(array, room)
         request = (kernel.__module__, kernel.__name__, self._memory.address, packed)
         results = super().run(self._delegate, tiles, request)
-        for array in args:
-            if isinstance(array, np.ndarray) and array.flags.writeable:
+        for array in changing:
+            if array.flags.writeable:
                 self._copy(rooms[id(array)][1], array)
         return results
 

@@ -12,6 +12,7 @@ from ..spatial.balls import Ball
 from ..spatial.boxes import near_box
 from ..spatial.index import Index
 from ..spatial.kernel import kernel
+from ..spatial.nearest import comes_first
 from ..table import Array
 from .space import Field, Nearby, Part, Space, box_gaps, own, spread
 
@@ -190,30 +191,31 @@ def extended(
     """
     submit = space.scheduler.submit
     among = among or space.each(np.less, groups.of, 0)
-    targets, askers = space.unzip(space.map(_sides, groups.of, among), 2)
-    best = space.each(_answer, targets, askers, within)
+    if not any(space.gather(space.each(np.any, among))):
+        return groups
+    askers = space.map(_subset, among)
+    best = space.map(_answer, groups.of, askers, within)
     if len(space.parts) > 1:
         for i, reach in enumerate(space.gather(space.each(_reach, best, within))):
             gaps = space.gaps(i)
             for j in np.argsort(gaps, kind="stable")[: np.count_nonzero(gaps <= reach)].tolist():
                 if j != i:
                     asked = submit(_ask, askers[i], best[i], space.boxes[j], within)
-                    best[i] = submit(_better, best[i], submit(_reply, targets[j], asked, within))
+                    reply = submit(_reply, space.parts[j], groups.of[j], asked, within)
+                    best[i] = submit(_better, best[i], reply)
     return Groups(space.each(_filled, groups.of, among, best), groups.limit)
 
 
-def _sides(part: Part, group: Array, among: Array) -> tuple[Nearby, Index]:
-    return own(part, group >= 0, group), part.index.subset(among)
+def _subset(part: Part, chosen: Array) -> Index:
+    return part.index.subset(chosen)
 
 
-def _answer(targets: Nearby, askers: Index, within: float) -> _Found:
-    distance2, found = nearest.nearest(askers, targets.points, within)
-    if not len(targets.points):
-        return _Found(distance2, found, np.zeros(askers.coordinates.shape).T)
-    group = np.where(found < 0, found, targets.fields[0][found])
-    return _Found(
-        distance2, group, np.array([axis[found] for axis in targets.points.coordinates.T])
-    )
+def _answer(part: Part, group: Array, askers: Index, within: float) -> _Found:
+    # Ranks keep the search to the grouped points, with no index of their own.
+    ranks = (np.ones(len(askers), bool), group < 0)
+    distance2, found = nearest.nearest(askers, part.index, within, ranks)
+    target = part.index.tree.points.take(found, 1)
+    return _Found(distance2, np.where(found < 0, found, group[found]), target)
 
 
 def _reach(best: _Found, within: float) -> float:
@@ -228,8 +230,10 @@ def _ask(askers: Index, best: _Found, box: Array, within: float) -> tuple[Array,
     return np.flatnonzero(unsure), askers.subset(unsure)
 
 
-def _reply(targets: Nearby, asked: tuple[Array, Index], within: float) -> tuple[Array, _Found]:
-    return asked[0], _answer(targets, asked[1], within)
+def _reply(
+    part: Part, group: Array, asked: tuple[Array, Index], within: float
+) -> tuple[Array, _Found]:
+    return asked[0], _answer(part, group, asked[1], within)
 
 
 def _better(best: _Found, reply: tuple[Array, _Found]) -> _Found:
@@ -264,10 +268,21 @@ def by_size(space: Space, groups: Groups) -> Groups:
 
 
 def _corners(part: Part, group: Array, count: int) -> tuple[Array, Array]:
-    """Each group's points of least first coordinate; its smallest point is one of them."""
-    points, least = part.index.coordinates, np.full(count + 1, np.inf)
-    np.minimum.at(least, group, points[:, 0])
-    least[-1] = np.nan
-    at_least = part.index.runner.apply(lambda x, at: x == least[at], bool, points[:, 0], group)
-    places = np.flatnonzero(at_least)
-    return group[places], points[places]
+    """Some points of each group, among which is its smallest."""
+    runner = part.index.runner
+    # Each tile needs a table of the groups, so many groups get few tiles.
+    tiles = runner.tiles(len(part), max(100_000, count), each=1)
+    found = runner.run(_smallest, tiles, part.index.tree.points, group, count, light=True)
+    places = np.concatenate(found)
+    return group[places], part.index.coordinates[places]
+
+
+@kernel
+def _smallest(first: int, end: int, points: Array, group: Array, count: int) -> Array:
+    best = np.full(count, -1)
+    for point in range(first, end):
+        if group[point] >= 0:
+            rival = best[group[point]]
+            if rival < 0 or comes_first(points, point, rival):
+                best[group[point]] = point
+    return best[best >= 0]

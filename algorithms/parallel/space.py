@@ -84,6 +84,10 @@ class Space:
         """Like `map`, for a function that does not need the part."""
         return Space(self.scheduler, args[0]).map(function, *args[1:])
 
+    def apply(self, function: Callable[..., Any], dtype: Any, *args: Any) -> Field:
+        """Like `each`, for a function that treats each point alone; the threads share it."""
+        return self.map(_applied, function, dtype, *args)
+
     def unzip(self, field: Field, count: int) -> list[Field]:
         return [self.each(getitem, field, i) for i in range(count)]
 
@@ -161,6 +165,10 @@ def spread(values: Array, chosen: Array, fill: float) -> Array:
     result = np.full(len(chosen), fill, values.dtype)
     result[np.flatnonzero(chosen)] = values
     return result
+
+
+def _applied(part: Part, function: Callable[..., Any], dtype: Any, *args: Any) -> Array:
+    return part.index.runner.apply(function, dtype, *args)
 
 
 def _box(part: Part) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from ..table import Array
 from .index import Index
 from .kernel import inline, kernel
-from .lanes import WIDTH, first_bit, lane, maximum, power, rint, splat, sqrt, where
+from .lanes import WIDTH, first_bit, lane, maximum, power, rint, splat, sqrt, store, where
 from .tree import (
     CHILD,
     CHILDREN,
@@ -63,7 +63,7 @@ def carve(index: Index, weight: Array, ball: Ball, slack: Array, alive: Array) -
     """Remove living points whose slack is negative, take their terms from the rest, and repeat.
 
     Each tile follows the collapse to its own edge, then hands over the points that fell near
-    other tiles. `slack` and `alive` change in place.
+    other tiles. `alive`, and the `slack` of the living, change in place.
     """
     if not len(index):
         return
@@ -75,7 +75,7 @@ def carve(index: Index, weight: Array, ball: Ball, slack: Array, alive: Array) -
         received, handed = handed, np.zeros_like(handed)
         state = (slack, alive, living, senders, received, handed)
         index.runner.run(
-            _carve_tile, tiles, index.tree, weight, ball, *state, light=len(senders) > 0
+            _carve_tile, tiles, (index.tree, weight), ball, *state, light=len(senders) > 0
         )
         senders = np.flatnonzero(handed != 0)  # several times quicker on booleans
         if not len(senders):
@@ -178,15 +178,30 @@ def _sum_tile(
 
 
 @inline
-def _fall(tree: Tree, leaf: int, loss: Any, slack: Array, alive: Array) -> tuple[int, int]:
-    """Take `loss` from a leaf's points; which of them stand, and which have just fallen."""
+def _fall(start: int, hit: int, loss: Any, slack: Array, alive: Array, spare: Array) -> int:
+    """Take `loss` from the points `hit` of the leaf at `start`, and tell which of them fall."""
+    store(spare, 0, 0, loss)
+    fallen = 0
+    while hit:
+        i = first_bit(hit)
+        hit &= hit - 1
+        point = np.uint64(start + i)
+        slack[point] -= spare[0, i]
+        alive[point] = stands = slack[point] >= 0
+        fallen |= (not stands) << i
+    return fallen
+
+
+@inline
+def _first_to_fall(tree: Tree, leaf: int, slack: Array, alive: Array) -> tuple[int, int]:
+    """Which points of a leaf stand, and which fall because their slack is negative already."""
     start, standing, fallen = tree.spans[leaf, START], 0, 0
     for i in range(tree.spans[leaf, STOP] - start):
-        slack[start + i] -= lane(loss, i)
-        stands = alive[start + i] & (slack[start + i] >= 0)
+        point = np.uint64(start + i)
+        stands = alive[point] & (slack[point] >= 0)
         standing |= stands << i
-        fallen |= (stands ^ alive[start + i]) << i
-        alive[start + i] = stands
+        fallen |= (stands ^ alive[point]) << i
+        alive[point] = stands
     return standing, fallen
 
 
@@ -194,8 +209,7 @@ def _fall(tree: Tree, leaf: int, loss: Any, slack: Array, alive: Array) -> tuple
 def _carve_tile(
     first: int,
     end: int,
-    tree: Tree,
-    weight: Array,
+    points: tuple[Tree, Array],
     ball: Ball,
     slack: Array,
     alive: Array,
@@ -204,15 +218,16 @@ def _carve_tile(
     received: Array,
     handed: Array,
 ) -> None:
+    tree, weight = points
     size, reach2 = end - first, ball.radius * ball.radius
     stack = np.empty(WIDTH * tree.levels, np.int32)
     # A ring of this tile's leaves that hold fallen points whose terms are still to be taken.
     queue, due = np.empty(size, np.int32), np.empty(size, np.int32)
-    head = tail = 0
+    head, tail, spare = 0, 0, np.empty((1, WIDTH))
     for leaf in range(first, end):
         due[leaf - first] = 0
         if len(senders) == 0:
-            living[leaf], due[leaf - first] = _fall(tree, leaf, splat(0.0), slack, alive)
+            living[leaf], due[leaf - first] = _first_to_fall(tree, leaf, slack, alive)
         if due[leaf - first]:
             queue[tail] = leaf
             tail += 1
@@ -243,7 +258,9 @@ def _carve_tile(
                 sources = fallen & points_near(tree, source, tree, node, reach2)
                 if sources:
                     loss = _terms(tree, node, tree, source, sources, weight, ball)
-                    living[node], fell = _fall(tree, node, loss, slack, alive)
+                    hit = living[node] & (splat(0.0) < loss)
+                    fell = _fall(tree.spans[node, START], hit, loss, slack, alive, spare)
+                    living[node] ^= fell
                     if fell and not due[node - first]:
                         queue[tail % size] = node
                         tail += 1

@@ -40,10 +40,11 @@ class Index:
         rows = np.arange(n, dtype=np.int32)
         depth = np.full(n + 1, ordering.UNCUT, np.int32)
         depth[0] = depth[n] = 0
-        arrays = (points, rows, depth, _axes(dim))
-        runner.call(ordering.halve, 0, n, *arrays, max(n // (4 * runner.workers), 4096))
-        cuts = np.flatnonzero(depth < ordering.UNCUT).tolist()
-        tiles = list(pairwise(cuts))
+        arrays, tiles = (points, rows, depth, _axes(dim)), [(0, n)]
+        # One thread makes the first cut, and all make the rest.
+        for limit in (3 * n // 4, max(n // (4 * runner.workers), 4096)) if n > 20_000 else ():
+            runner.run(ordering.halve, tiles, *arrays, limit, light=True)
+            tiles = list(pairwise(np.flatnonzero(depth < ordering.UNCUT).tolist()))
         runner.run(ordering.halve, tiles, *arrays, WIDTH, light=True)
 
         index = cls(points, depth, window, runner)
@@ -89,7 +90,9 @@ class Index:
             spans[firsts[level] : firsts[level + 1], CHILD] = firsts[level - 1] + starts[:-1]
             spans[firsts[level] : firsts[level + 1], CHILDREN] = np.diff(starts)
         low, high = (np.zeros((len(self._points), nodes + WIDTH)) for _ in range(2))
-        self.runner.call(ordering.enclose, self._points, spans, leaves, low, high)
+        boxes, tiles = (self._points, spans, low, high), self.runner.tiles(leaves, 10_000, each=1)
+        self.runner.run(ordering.enclose, tiles, *boxes, light=True)
+        self.runner.call(ordering.enclose, leaves, nodes, *boxes)
         axes = _axes(len(self._points) - math.isfinite(self.window))
         halt = self.runner.halt
         return Tree(self._points, low, high, spans, axes, self.window, leaves, len(levels), halt)

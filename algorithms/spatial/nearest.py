@@ -42,21 +42,24 @@ def nearest(
     with the smallest coordinates wins. `ranks`, of the query's points and of the index's, limits
     each search to points of lower rank.
     """
-    d2, found = np.full(len(query), np.inf), np.full(len(query), -1, np.int32)
-    if len(query) and len(index):
-        own = rank = lowest = np.zeros((1, 0))
-        if ranks is not None:
-            rank = _padded(ranks[1])
-            own = rank if query is index else _padded(ranks[0])
-            lowest = np.zeros((1, len(index.tree.spans) + WIDTH))
-            index.runner.call(_lowest_ranks, index.tree, rank, lowest)
-        reach2 = min(float(within) * within, FARTHEST)
-        query.search(_nearest_tile, index.tree, reach2, own, rank, lowest, d2, found)
+    if not (len(query) and len(index)):
+        return np.full(len(query), np.inf), np.full(len(query), -1, np.int32)
+    d2, found = np.empty(len(query)), np.empty(len(query), np.int32)
+    own = rank = lowest = np.zeros((1, 0))
+    if ranks is not None:
+        rank = _padded(ranks[1])
+        own = rank if ranks[0] is ranks[1] else _padded(ranks[0])
+        lowest = np.zeros((1, len(index.tree.spans) + WIDTH))
+        index.runner.call(_lowest_ranks, index.tree, rank, lowest)
+    reach2 = min(float(within) * within, FARTHEST)
+    query.search(_nearest_tile, index.tree, reach2, own, rank, lowest, d2, found)
     return d2, found
 
 
 def _padded(values: Array) -> Array:
-    return np.append(values, np.zeros(WIDTH))[None]
+    row = np.zeros((1, len(values) + WIDTH))
+    row[0, : len(values)] = values
+    return row
 
 
 @kernel
@@ -71,7 +74,8 @@ def _lowest_ranks(tree: Tree, rank: Array, lowest: Array) -> None:
 
 
 @inline
-def _comes_first(points: Array, a: int, b: int) -> bool:
+def comes_first(points: Array, a: int, b: int) -> bool:
+    """Whether point a has the smaller coordinates, first axis first."""
     for axis in range(len(points)):
         if points[axis, a] != points[axis, b]:
             return points[axis, a] < points[axis, b]
@@ -121,7 +125,7 @@ def _nearest_tile(
                 while tied:
                     store(result, 1, 0, who)
                     rival = np.int64(result[1, first_bit(tied)])
-                    if rival < 0 or _comes_first(tree.points, other, rival):
+                    if rival < 0 or comes_first(tree.points, other, rival):
                         better |= tied & -tied
                     tied &= tied - 1
                 best, who = where(better, d2, best), where(better, other, who)

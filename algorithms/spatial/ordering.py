@@ -157,18 +157,21 @@ def group(depth: Array) -> list[Array]:
 
 
 @kernel
-def enclose(points: Array, spans: Array, leaves: int, low: Array, high: Array) -> None:
-    """Fill in each node's box, and the range of points under each node above the leaves."""
-    for node in range(leaves):
+def enclose(first: int, end: int, points: Array, spans: Array, low: Array, high: Array) -> None:
+    """Fill in the boxes of some nodes, and above the leaves their ranges of points.
+
+    Their children must be done already, or come before them.
+    """
+    for node in range(first, end):
+        child, last = spans[node, CHILD], spans[node, CHILD] + spans[node, CHILDREN]
+        if last > child:
+            spans[node, START], spans[node, STOP] = spans[child, START], spans[last - 1, STOP]
         for axis in range(len(points)):
-            start, stop = spans[node, START], spans[node, STOP]
-            low[axis, node], high[axis, node] = _extent(points, points, axis, start, stop)
-    for node in range(leaves, len(spans)):
-        first = spans[node, CHILD]
-        end = first + spans[node, CHILDREN]
-        spans[node, START], spans[node, STOP] = spans[first, START], spans[end - 1, STOP]
-        for axis in range(len(points)):
-            low[axis, node], high[axis, node] = _extent(low, high, axis, first, end)
+            if last > child:
+                low[axis, node], high[axis, node] = _extent(low, high, axis, child, last)
+            else:
+                start, stop = spans[node, START], spans[node, STOP]
+                low[axis, node], high[axis, node] = _extent(points, points, axis, start, stop)
 
 
 @kernel

@@ -38,8 +38,8 @@ class Runner:
     def run(self, kernel: Any, tiles: Sequence[Tile], *args: Any, light: bool = False) -> list[Any]:
         """kernel(first, end, *args) for every tile, in any order or at once.
 
-        A kernel may write to the arrays among `args`, but not to those inside a tuple. A `light`
-        step does too little with its arrays to be worth sending to another process.
+        A kernel may write to the arrays among `args`. Those inside a tuple never change, during the
+        step or after it. A `light` step does too little to be worth sending to another process.
         """
         return [kernel(first, end, *args) for first, end in tiles]
 

@@ -163,7 +163,7 @@ def _tally(usable: Array) -> tuple[int, int]:
 
 def _rows(xy: Array, depth_km: Array | None, frame: Frame, scale: float, planned: bool) -> Rows:
     X = with_axes(frame.metres(xy), depth_km, scale, None, 0.0)
-    return Rows(X, plan=frame.east_north(xy) if planned else None)
+    return Rows(X, plan=frame.plan(xy, X) if planned else None)
 
 
 def _write(

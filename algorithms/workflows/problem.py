@@ -139,7 +139,7 @@ def pose(
         values=measures.value if kind == "values" else None,
         attributes=bool(names),
         dimension=None if names else 2 + deep + timed,
-        east_north=None if names else partial(frame.east_north, xy),
+        east_north=None if names else partial(frame.plan, xy, X),
         extent_m=None if names else partial(frame.extent_m, xy, X),
     )
     counts = measures.value if kind == "counts" else None

@@ -72,6 +72,8 @@ def assert_same(frame, model, tmp_path, client, rows_per_part=2000, **options):
         assert ours.equals(theirs), name
     assert summary.values == expected.values
     assert list(hulls.CLUSTER_SIZE) == list(expected.hulls.CLUSTER_SIZE)
+    cores = [list((h.PER_KM2 * h.AREA_KM2).round()) for h in (hulls, expected.hulls)]
+    assert cores[0] == cores[1]
     core = points[points.CLUSTER_ROLE == "core"]
     assert hulls.is_valid.all()
     assert shapely.covers(
