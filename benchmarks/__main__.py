@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import arrays, catalogs, cluster, files, hulls
+from . import arrays, cancel, catalogs, cluster, files, hulls
 from .rows import HEAD, Row
 
 
@@ -30,6 +30,7 @@ def main(bench: files.Bench) -> bool:
     )
     sections: dict[str, Callable[..., Iterator[Row]]] = {
         **{name: partial(section, bench) for name, section in files.SECTIONS.items()},
+        "cancel": partial(cancel.cancel, bench),
         **{section.__name__: section for section in (*in_memory, *others)},
     }
     parser = argparse.ArgumentParser(description=__doc__)

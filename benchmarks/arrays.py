@@ -90,7 +90,7 @@ def _measure(task: str, shape: str, n: int, options: dict[str, Any]) -> Cost:
     Path("/proc/self/clear_refs").write_text("5")  # Linux: forget the peak so far
     before, first = _resident("VmRSS"), best_of(1, work)
     megabytes = _resident("VmHWM") - before
-    again = best_of(4 if first.seconds < 4 else 2, work) if first.seconds < 30 else first
+    again = best_of(4 if first.seconds < 10 else 1, work)
     return Cost(min(first.seconds, again.seconds), megabytes)
 
 

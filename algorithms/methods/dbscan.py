@@ -87,7 +87,7 @@ def _estimate(space: Space, min_size: int | None) -> tuple[float, int]:
         counts = point_densities(space, radius, 0.0).values
         return radius, math.floor(max(space.gather(space.each(np.max, counts)))) + 1
     summits, best, score = tree.summits(choice), (radius, MIN_SIZE), -math.inf
-    known = len(np.unique(choice[choice >= 0]))
+    known = choice.max() + 1
     for _ in range(WIDENINGS):
         counts = point_densities(space, radius, 0.0).values
         histogram, most = Histogram.of(space, counts), 0

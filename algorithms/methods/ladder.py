@@ -92,7 +92,7 @@ class Ladder:
         return math.sqrt(self.variance * density * stacking(self.space))
 
     def choose(self, rule: Rule, ceiling: float = math.inf) -> Array:
-        """The cluster of each node, or -1; all -1 if the points are scattered evenly.
+        """The cluster of each node, from 0, or -1; all -1 if the points are scattered evenly.
 
         What is still one component at the level `ceiling` is never divided.
         """
@@ -110,7 +110,9 @@ class Ladder:
         feet = np.flatnonzero(chosen == np.arange(len(chosen)))
         if len(feet) < 2 and self._looks_even(feet):
             return np.full_like(chosen, -1)
-        return self._above_background(chosen, real, height)
+        chosen = self._above_background(chosen, real, height)
+        used = np.bincount(chosen + 1)[1:] > 0
+        return np.append(np.cumsum(used) - 1, -1).astype(np.int32)[chosen]
 
     def _stands_out(self, rule: Rule, height: Array) -> Array:
         """Which nodes are larger, and stand higher over their own level, than accidents do."""
@@ -173,9 +175,9 @@ class Ladder:
 
     def levels(self, choice: Array) -> Array:
         """The level of each cluster, by its number."""
-        lowest = np.full(len(self.parent) + 1, np.inf)
+        lowest = np.full(choice.max(initial=-1) + 2, np.inf)
         np.minimum.at(lowest, choice, self.level)
-        return lowest[: choice.max(initial=-1) + 1]
+        return lowest[:-1]
 
     def best_share(self, choice: Array) -> float:
         """The share of the points above the one level that best shows the chosen clusters.
@@ -184,16 +186,17 @@ class Ladder:
         """
         levels, rung = np.unique(self.level, return_inverse=True)
         size, inside = self._sums[:, 0], np.flatnonzero(choice >= 0)
-        number = np.unique(choice[inside], return_inverse=True)[1]
-        largest = np.zeros((len(levels), number.max() + 1))
-        np.maximum.at(largest, (rung[inside], number), size[inside])
+        largest = np.zeros((len(levels), choice.max() + 1))
+        np.maximum.at(largest, (rung[inside], choice[inside]), size[inside])
         best = np.argmax(np.sqrt(largest / largest.max(0)).sum(1).round(9))
         return float(size[rung == best].sum() / self.space.total_weight)
 
     def summits(self, choice: Array) -> Field:
         """1 at the points of each cluster's highest node, and 0 elsewhere."""
-        order = np.lexsort((self._sums[:, 2].round(3), self._sums[:, 0], self.level, choice))
-        highest = order[(np.diff(choice[order], append=-2) != 0) & (choice[order] >= 0)]
+        inside = np.flatnonzero(choice >= 0)
+        size, _, squares = self._sums[inside, :3].T
+        order = inside[np.lexsort((squares.round(3), size, self.level[inside], choice[inside]))]
+        highest = order[np.diff(choice[order], append=-1) != 0]
         marks = np.bincount(highest, minlength=len(choice)).astype(np.int8)
         return searches.look_up(self.space, Groups(self.top, len(choice)), marks, 0)
 
@@ -225,10 +228,12 @@ def _moments(
     part: Part, top: Array, density: Array, centre: Array, radius: float
 ) -> tuple[Array, Array]:
     """The nodes that are some point's highest, and the sums over those points."""
-    sums = np.zeros((int(top.max()) + 1, 3 + len(centre)))
-    _add_moments(part.index.tree.points, part.weight, top, density, centre, radius, sums)
-    present = np.flatnonzero(sums[:, 0])
-    return present, sums[present]
+    nodes = int(top.max()) + 1
+    # Only the pages of these that a part uses take time or memory, however many nodes there are.
+    row, sums = np.zeros(nodes, np.int32), np.zeros((min(nodes, len(top)), 3 + len(centre)))
+    given = (part.index.tree.points, part.weight, top, density, centre, radius)
+    present = part.index.runner.call(_add_moments, *given, row, sums)
+    return present, sums[: len(present)].copy()
 
 
 @kernel
@@ -239,14 +244,22 @@ def _add_moments(
     density: Array,
     centre: Array,
     radius: float,
+    rows: Array,
     sums: Array,
-) -> None:
+) -> Array:
+    """Each node that is met takes the next row of `sums`; rows[node] is that row, plus one."""
+    present, count = np.empty(len(sums), np.int32), 0
     for point in range(len(top)):
         node = top[point]
         if node >= 0:
-            sums[node, 0] += weight[point]
-            sums[node, 1] += weight[point] / density[point]
+            if not rows[node]:
+                present[count], rows[node] = node, count + 1
+                count += 1
+            row = rows[node] - 1
+            sums[row, 0] += weight[point]
+            sums[row, 1] += weight[point] / density[point]
             for axis in range(len(centre)):
                 offset = (points[axis, point] - centre[axis]) / radius
-                sums[node, 2] += weight[point] * offset * offset
-                sums[node, 3 + axis] += weight[point] * offset
+                sums[row, 2] += weight[point] * offset * offset
+                sums[row, 3 + axis] += weight[point] * offset
+    return present[:count]

@@ -113,7 +113,7 @@ def _sum_shares(
     first: int, end: int, density: Array, weight: Array, alpha: float, scale: float
 ) -> tuple[int, int, int]:
     total = share = slope = 0
-    for i in range(first, end):
+    for i in range(np.uint64(first), np.uint64(end)):
         t, counted = alpha / (alpha + density[i]), weight[i] if density[i] > 0 else 0.0
         total += int(scale * counted)
         share += int(np.rint(t * scale) * counted)

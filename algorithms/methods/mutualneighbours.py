@@ -146,7 +146,7 @@ def _table(
         pairs, weight = _pairs(space, top), space.weight[0]
     parent, size = np.arange(len(weight), dtype=np.int32), weight.copy()
     limits = np.arange(2, top + 1, dtype=np.int32)
-    steps = (pairs.links(m, m) for m in limits)
+    steps = (pairs.links(m, m) for m in limits.tolist())
     merges, gained, moved = np.array([links.join(s, parent, size, float(small)) for s in steps]).T
     clusters = np.count_nonzero(weight > small) + np.cumsum(gained)
     still = (moved[1:] <= 0.01 * weight.sum()) & (np.abs(gained[1:]) <= 0.01 * clusters[1:])

@@ -27,8 +27,8 @@ class Rows(NamedTuple):
 
 def plan_of(points: Array, plan: Array | None) -> Array:
     """The two axes that quadrants follow, one to a row."""
-    axes = points[:, [0, min(1, points.shape[1] - 1)]] if plan is None else plan
-    return np.ascontiguousarray(axes.T)
+    axes = points if plan is None else plan
+    return np.array([axes[:, 0], axes[:, min(1, axes.shape[1] - 1)]])
 
 
 class Layout:

@@ -187,12 +187,11 @@ def _on_border(part: Part, boxes: dict[int, Array], radius: float) -> Array:
 def _offer(
     part: Part, wanted: dict[int, Array], radius: float, chosen: Array | None, *fields: Array
 ) -> dict[int, list[Array]]:
-    offers = {}
-    for other, box in wanted.items():
-        near = near_box(part.index, box, radius)
-        near = near if chosen is None else near[chosen[near]]
-        offers[other] = [part.index.coordinates[near], *(field[near] for field in fields)]
-    return offers
+    if not wanted:
+        return {}
+    points, fields = own(part, chosen, *fields)
+    near = {other: near_box(points, box, radius) for other, box in wanted.items()}
+    return {i: [points.coordinates[at], *(field[at] for field in fields)] for i, at in near.items()}
 
 
 def own(part: Part, chosen: Array | None, *fields: Array) -> Nearby:

@@ -78,7 +78,7 @@ def read_fields(
         return to_depth_km(values, name, unit, direction, feedback, _depth_range(source.crs))
 
     def time(column: Array, name: str) -> Array:
-        times = to_times(column, name, options["date_order"])
+        times = to_times(column, name, options["date_order"], feedback.watch)
         note_unreadable(column, times.unreadable, name, "dates", feedback)
         if times.reading:
             feedback.info(f"The numbers in {name!r} are read as {times.reading}.")
@@ -153,7 +153,7 @@ def _choose(
 
 
 def _numbers(column: Array, name: str, feedback: Feedback) -> Array:
-    numbers = to_numbers(column, name)
+    numbers = to_numbers(column, name, watch=feedback.watch)
     note_unreadable(column, numbers.unreadable, name, "numbers", feedback)
     return numbers.values
 

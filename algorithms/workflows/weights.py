@@ -31,7 +31,7 @@ def weight_kind(estimator: Any, asked: str) -> str:
 
 def measurements(column: Array, name: str, feedback: Feedback) -> Array:
     """Numbers, with a value under a detection limit as half that limit. NaN where there is none."""
-    numbers = to_numbers(column, name)
+    numbers = to_numbers(column, name, watch=feedback.watch)
     note_unreadable(column, numbers.unreadable, name, "numbers", feedback)
     for marked, taken_as in ((numbers.below, "half that limit"), (numbers.above, "that limit")):
         if marked.any():
