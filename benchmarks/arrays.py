@@ -154,6 +154,11 @@ def attributes() -> Iterator[Row]:
             peer = min(costs, key=lambda each: costs[each].seconds)
             ours = cost("nearest_neighbours", shape, n)
             yield Row.within(f"nearest_neighbours; {shape}", n, ours, peer, costs[peer], 1)
+    shape, n = "20 attributes", 10**4
+    search = cost("nearest_neighbours", shape, n)
+    for task in METHODS:
+        if "given" not in task:
+            yield Row(f"{task}; {shape}", n, cost(task, shape, n), "one search", search)
 
 
 def scaling() -> Iterator[Row]:

@@ -12,7 +12,6 @@ Density here is the log of one over the sum of squared distances to the eight ne
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -134,17 +133,14 @@ def _far_passes(index: Index, graph: Graph, density: Array, zone: Array) -> Iter
         graph = Graph(*knn.neighbours(index, min(8, len(index) - 1)), short)
 
 
-def _offsets(values: Array, origin: float, places: Array, out: Array) -> None:
-    np.subtract(values[places], origin, out=out)
-
-
 def _regroup(index: Index, surface: _Surface, zone: Array) -> Array:
     """Step 4: the new zone of each point."""
     runner, count = index.runner, int(zone.max()) + 1
     found = _highest_first(runner, list(_far_passes(index, surface.graph, surface.density, zone)))
     axes = np.empty((len(index.tree.points), len(zone)))
     for axis, ordered in zip(index.tree.points, axes, strict=True):
-        runner.by_rows(partial(_offsets, axis, axis[surface.order[0]]), ordered, surface.order)
+        runner.take(axis, surface.order, ordered)
+    axes -= axes[:, :1].copy()
     parent, level = np.full(2 * count, -1, np.int32), np.zeros(2 * count)
     formed, excess = np.zeros((2 * count, 4 + len(axes))), np.zeros(count)
     given = (found, surface.descent(runner, zone), axes)

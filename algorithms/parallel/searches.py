@@ -14,7 +14,7 @@ from ..spatial.index import Index
 from ..spatial.kernel import kernel
 from ..spatial.nearest import comes_first
 from ..table import Array
-from .space import Field, Nearby, Part, Space, box_gaps, own, spread
+from .space import Field, Nearby, Part, Space, box_gaps, own
 
 
 class Groups(NamedTuple):
@@ -30,7 +30,7 @@ def ball_sums(
     """The sum of the terms round each point. With `among`, the other points give and get none."""
     ours, near = space.map(own, among, weight), space.around(ball.radius, among, weight)
     sums = space.each(_ball_sums, ours, ours, near, ball, enough)
-    return sums if among is None else space.each(spread, sums, among, 0)
+    return sums if among is None else space.map(_put, sums, among, 0)
 
 
 def sums_at(
@@ -39,6 +39,10 @@ def sums_at(
     """The sums over all the points, at some of each part's own, which come as `Nearby`."""
     ours, near = space.map(own, None, weight), space.around(ball.radius, None, weight)
     return space.each(_ball_sums, asked, ours, near, ball, enough)
+
+
+def _put(part: Part, values: Array, chosen: Array, rest: Array | float) -> Array:
+    return part.index.runner.put(values, chosen, rest)
 
 
 def _ball_sums(asked: Nearby, ours: Nearby, near: Nearby, ball: Ball, enough: float) -> Array:
@@ -91,7 +95,7 @@ def connected(space: Space, chosen: Field, radius: float | Field) -> Groups:
 
 
 def _components(part: Part, chosen: Array, radius: float) -> Array:
-    return spread(components.components(part.index.subset(chosen), radius), chosen, -1)
+    return _put(part, components.components(part.index.subset(chosen), radius), chosen, -1)
 
 
 def shifted(group: Array, offset: int) -> Array:
@@ -155,16 +159,20 @@ def totals(space: Space, groups: Groups, values: Field) -> Array:
 
 
 def _totals(part: Part, group: Array, count: int, values: Array) -> tuple[Array, Array]:
-    sums = np.zeros(count + 1)
-    part.index.runner.call(_add_up, group, values, sums)
+    # The number of workers plays no part in these tiles, so none in the rounding of the sums.
+    step = max(1 << 19, 4 * count)
+    tiles = [(first, min(first + step, len(part))) for first in range(0, len(part), step)]
+    sums = np.sum(part.index.runner.run(_add_up, tiles, group, values, count, light=True), axis=0)
     present = np.flatnonzero(sums[:-1])
     return present, sums[present]
 
 
 @kernel
-def _add_up(group: Array, values: Array, sums: Array) -> None:
-    for point in range(len(group)):
+def _add_up(first: int, end: int, group: Array, values: Array, count: int) -> Array:
+    sums = np.zeros(count + 1)
+    for point in range(first, end):
         sums[group[point]] += values[point]
+    return sums
 
 
 def grouped(space: Space, groups: Groups) -> Field:
@@ -203,7 +211,9 @@ def extended(
                     asked = submit(_ask, askers[i], best[i], space.boxes[j], within)
                     reply = submit(_reply, space.parts[j], groups.of[j], asked, within)
                     best[i] = submit(_better, best[i], reply)
-    return Groups(space.each(_filled, groups.of, among, best), groups.limit)
+    return Groups(
+        space.map(_put, space.each(getattr, best, "group"), among, groups.of), groups.limit
+    )
 
 
 def _subset(part: Part, chosen: Array) -> Index:
@@ -214,8 +224,13 @@ def _answer(part: Part, group: Array, askers: Index, within: float) -> _Found:
     # Ranks keep the search to the grouped points, with no index of their own.
     ranks = (np.ones(len(askers), bool), group < 0)
     distance2, found = nearest.nearest(askers, part.index, within, ranks)
-    target = part.index.tree.points.take(found, 1)
-    return _Found(distance2, np.where(found < 0, found, group[found]), target)
+    runner, points = part.index.runner, part.index.tree.points
+    target = np.empty((len(points), len(found)))
+    for axis, row in zip(points, target, strict=True):
+        runner.take(axis, found, row)
+    return _Found(
+        distance2, runner.apply(lambda at: np.where(at < 0, at, group[at]), np.int32, found), target
+    )
 
 
 def _reach(best: _Found, within: float) -> float:
@@ -248,12 +263,6 @@ def _better(best: _Found, reply: tuple[Array, _Found]) -> _Found:
         for ours, theirs in zip(best, other, strict=True):
             ours[..., places[wins]] = theirs[..., wins]
     return best
-
-
-def _filled(group: Array, among: Array, best: _Found) -> Array:
-    group = group.copy()
-    group[among] = best.group
-    return group
 
 
 def by_size(space: Space, groups: Groups) -> Groups:

@@ -160,13 +160,6 @@ def box_gaps(low: Array, high: Array, box: Array) -> Array:
     return np.sqrt(total) * (1 - 1e-12)
 
 
-def spread(values: Array, chosen: Array, fill: float) -> Array:
-    """The values of the chosen points, put back among all the points."""
-    result = np.full(len(chosen), fill, values.dtype)
-    result[np.flatnonzero(chosen)] = values
-    return result
-
-
 def _applied(part: Part, function: Callable[..., Any], dtype: Any, *args: Any) -> Array:
     return part.index.runner.apply(function, dtype, *args)
 

@@ -47,8 +47,8 @@ def nearest(
     d2, found = np.empty(len(query)), np.empty(len(query), np.int32)
     own = rank = lowest = np.zeros((1, 0))
     if ranks is not None:
-        rank = _padded(ranks[1])
-        own = rank if ranks[0] is ranks[1] else _padded(ranks[0])
+        rank = _padded(index, ranks[1])
+        own = rank if ranks[0] is ranks[1] else _padded(query, ranks[0])
         lowest = np.zeros((1, len(index.tree.spans) + WIDTH))
         index.runner.call(_lowest_ranks, index.tree, rank, lowest)
     reach2 = min(float(within) * within, FARTHEST)
@@ -56,9 +56,9 @@ def nearest(
     return d2, found
 
 
-def _padded(values: Array) -> Array:
+def _padded(index: Index, values: Array) -> Array:
     row = np.zeros((1, len(values) + WIDTH))
-    row[0, : len(values)] = values
+    index.runner.by_rows(np.add, row[0, : len(values)], values, 0.0)
     return row
 
 

@@ -68,7 +68,19 @@ class Runner:
 
         return self.by_rows(fill, np.empty(len(args[0]), dtype), *args)
 
-    def take(self, values: Array, places: Array) -> Array:
+    def take(self, values: Array, places: Array, out: Array | None = None) -> Array:
         """values[places], where -1 is the last."""
-        out = np.empty(len(places), values.dtype)
+        out = np.empty(len(places), values.dtype) if out is None else out
         return self.by_rows(partial(values.take, mode="wrap"), out, places)
+
+    def put(self, values: Array, chosen: Array, rest: Array | float) -> Array:
+        """The values in the chosen places, in order, and `rest` in the others."""
+        out, rest = np.empty(len(chosen), values.dtype), np.broadcast_to(rest, len(chosen))
+
+        def rows(first: int, end: int) -> None:
+            before, places = np.count_nonzero(chosen[:first]), np.flatnonzero(chosen[first:end])
+            out[first:end] = rest[first:end]
+            out[first:end][places] = values[before : before + len(places)]
+
+        self.run(rows, self.tiles(len(out), 4 * _ROWS, each=2), light=True)
+        return out

@@ -30,7 +30,8 @@ from ..parallel import searches
 from ..parallel.cluster import DaskScheduler
 from ..parallel.layout import Rows
 from ..parallel.searches import Groups
-from ..parallel.space import Field, Space, spread
+from ..parallel.space import Field, Space
+from ..spatial.runner import Runner
 from ..specs import outputs
 from ..specs.declaration import checked
 from ..specs.inputs import OPTIONS
@@ -179,10 +180,10 @@ def _write(
     for name, values in zip(names, arrays, strict=True):
         if name == outputs.CLUSTER_ROLE.name:
             roles = (*estimator.spec.roles, outputs.SKIPPED)
-            columns[name] = Words(spread(values, usable, len(roles) - 1), roles)
+            columns[name] = Words(Runner().put(values, usable, len(roles) - 1), roles)
         else:
             empty = np.nan if values.dtype.kind == "f" else -1
-            columns[name] = estimator.column(name, spread(values, usable, empty))
+            columns[name] = estimator.column(name, Runner().put(values, usable, empty))
     geoparquet.write_block(block, path, renamed, columns)
 
 
