@@ -38,6 +38,12 @@ class Ball(NamedTuple):
     scale: float = 1.0
 
 
+class _Weighted(NamedTuple):
+    # Not a plain tuple, in which numba would mix up the trees of two copies of the package.
+    tree: Tree
+    weight: Array
+
+
 def exact_scale(total_weight: float) -> float:
     """The finest scale at which any sum of these weights is exact."""
     return math.ldexp(1.0, min(52 - math.frexp(total_weight)[1], 1000))
@@ -75,7 +81,7 @@ def carve(index: Index, weight: Array, ball: Ball, slack: Array, alive: Array) -
         received, handed = handed, np.zeros_like(handed)
         state = (slack, alive, living, senders, received, handed)
         index.runner.run(
-            _carve_tile, tiles, (index.tree, weight), ball, *state, light=len(senders) > 0
+            _carve_tile, tiles, _Weighted(index.tree, weight), ball, *state, light=len(senders) > 0
         )
         senders = np.flatnonzero(handed != 0)  # several times quicker on booleans
         if not len(senders):
@@ -209,7 +215,7 @@ def _first_to_fall(tree: Tree, leaf: int, slack: Array, alive: Array) -> tuple[i
 def _carve_tile(
     first: int,
     end: int,
-    points: tuple[Tree, Array],
+    points: _Weighted,
     ball: Ball,
     slack: Array,
     alive: Array,

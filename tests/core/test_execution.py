@@ -163,6 +163,20 @@ def test_workers_of_an_unguarded_script_end_with_it_and_use_no_dev_shm(tmp_path)
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in left)
 
 
+def test_a_second_copy_of_the_package_does_not_spoil_the_cache_of_kernels(tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).symlink_to(Path(dc.__file__).parent)
+    run = "{0}.DPS(radius=2, alpha=1.2).fit([[0, 0], [1, 0], [9, 0]]).n_clusters_"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for names in (("first", "second"), ("second",)):
+        code = "\n".join(f"import {name}; print({run.format(name)})" for name in names)
+        printed = subprocess.check_output(
+            [sys.executable, "-c", code], cwd=tmp_path, env=environment
+        )
+        assert printed.split() == [b"1"] * len(names)
+        (tmp_path / "first").unlink(missing_ok=True)
+
+
 def test_with_no_interpreter_that_answers_threads_run_and_the_log_says_so(monkeypatch, tmp_path):
     mute = tmp_path / "python3"
     mute.write_text("#!/bin/sh\necho not a worker\n")
