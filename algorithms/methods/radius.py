@@ -15,19 +15,17 @@ from ..spatial.kernel import kernel
 from ..spatial.lanes import first_bit, float_bits
 from ..table import Array
 
-# So many distinct points have all their pairs measured.
-_EXACT_POINTS = 1500
 # The guard sums this many ranks term by term, and the rest as an integral.
 _SUMMED_RANKS = 10_000
 
 
 class Effort(NamedTuple):
-    points: int  # at most, in the smallest sample
+    points: int  # at most, in the smallest sample, all of whose pairs are measured
     pairs: int  # at least, measured in each larger sample
     finest: int  # the level of the largest sample
 
 
-THOROUGH = Effort(_EXACT_POINTS, 1_500_000, 0)
+THOROUGH = Effort(1500, 1_500_000, 0)
 # Enough to tell, to a few percent, the distance within which points have ten neighbours or more.
 ROUGH = Effort(400, 50_000, 2)
 
@@ -101,19 +99,24 @@ def _power_sums(ranks: Array, m: float, exponent: float) -> Array:
 
 
 def spectrum(space: Space, effort: Effort = THOROUGH) -> Spectrum:
-    """Exact up to 1,500 distinct points. Beyond that, it takes time in step with their number.
+    """Exact up to `effort.points` points. Beyond that, it takes time in step with their number.
 
     Nested samples hold a quarter, a sixteenth and so on of the points, picked by a hash of their
     coordinates. The smallest gives the far pairs, each larger one a band of nearer pairs, and all
     the points give the nearest, about three for each point.
     """
-    effort = effort if space.size > _EXACT_POINTS else THOROUGH
     return space.keep(("spectrum", effort), lambda: _measure(space, effort))
 
 
 def sampled(space: Space, level: int) -> Field:
     """One point in 4 ** level, picked by a hash of its coordinates."""
     return space.each(np.greater_equal, space.keep("rarity", lambda: space.map(_rarity)), level)
+
+
+def gathered(space: Space, level: int, field: Field) -> tuple[Array, Array]:
+    """The points of a sample and their values, from all the parts."""
+    points, values = zip(*space.collect(_taken, sampled(space, level), field), strict=True)
+    return np.concatenate(points), np.concatenate(values)
 
 
 def thinning(space: Space, least: int) -> int:
@@ -124,8 +127,7 @@ def thinning(space: Space, least: int) -> int:
 def _measure(space: Space, effort: Effort) -> Spectrum:
     count = space.map(_rows_on_points)
     depth = int(np.ceil(np.log(max(space.size / effort.points, 1)) / np.log(4)))
-    sample = sampled(space, depth)
-    points, stacks = map(np.concatenate, zip(*space.collect(_taken, sample, count), strict=True))
+    points, stacks = gathered(space, depth, count)
     distance, counts = _all_pairs(points, stacks)
     counts *= 16.0**depth
     for level in range(depth - 1, effort.finest - 1, -1):
@@ -175,9 +177,9 @@ def _hash_zeros(first: int, end: int, points: Array, zeros: Array) -> None:
         zeros[i] = first_bit(np.int64(mixed >> np.uint64(32))) // 2
 
 
-def _taken(part: Part, sample: Array, count: Array) -> tuple[Array, Array]:
+def _taken(part: Part, sample: Array, values: Array) -> tuple[Array, Array]:
     places = np.flatnonzero(sample)
-    return part.index.coordinates[places], count[places]
+    return part.index.coordinates[places], values[places]
 
 
 def _all_pairs(points: Array, stacks: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from ..spatial.balls import Ball, exact_scale
 from ..table import Array
 from .radius import ROUGH, THOROUGH, Effort, sampled, spectrum, thinning
 
-_STEP = 1.25
+_STEP, _HALVINGS = 1.25, 10
 # On a large layer, a sample of at least this many points tells the share.
 _ASKED = 30_000
 # A radius may hold this many neighbours on average, or this many pairs in all.
@@ -50,8 +50,16 @@ def radius_holding(
         there = excess(radius * step)
         if (there < 0) != (here < 0):
             # Take the larger where all the counts jump at once, as on a grid.
-            jump = abs(there - here) > 0.5
-            return radius * (max(step, 1) if jump else step ** (here / (here - there)))
+            if abs(there - here) > 0.5:
+                return radius * max(step, 1)
+            # A rough start differs between CRSs. If all points are asked, no trace of it need stay.
+            for _ in range(_HALVINGS if effort is ROUGH and not level else 0):
+                step = math.sqrt(step)
+                if ((middle := excess(radius * step)) < 0) == (here < 0):
+                    radius, here = radius * step, middle
+                else:
+                    there = middle
+            return radius * step ** (here / (here - there))
         radius, here = radius * step, there
     return longest if here < 0 else radius
 
@@ -69,4 +77,5 @@ def ladder_radius(space: Space, growth: float) -> float:
     finer scale and less noise.
     """
     count = min(18 * (space.size / 1000) ** growth, 50)
-    return space.keep(("radius", growth), lambda: radius_holding(space, count, 0.69, effort=ROUGH))
+    effort = ROUGH if space.size > THOROUGH.points else THOROUGH
+    return space.keep(("radius", growth), lambda: radius_holding(space, count, 0.69, None, effort))
