@@ -17,8 +17,7 @@ from ..parallel.space import Field, Part, Space, own
 from ..spatial import balls
 from ..spatial.balls import Ball
 from ..spatial.index import Index
-from ..table import Array
-from .radius import sampled, thinning
+from .radius import gathered, sampled, thinning
 
 # A crowd has this many distinct points in the radius on average, and this many in a grid step.
 NEIGHBOURS, CLOSE = 20_000, 4
@@ -53,18 +52,13 @@ def _is_crowded(space: Space, radius: float) -> bool:
     if space.size <= NEIGHBOURS:
         return False
     level = thinning(space, _ASKED)
-    sample = sampled(space, level)
-    few = Index.build(np.concatenate(space.collect(_taken, sample)), space.scheduler.runner)[0]
+    few = Index.build(gathered(space, level, space.weight)[0], space.scheduler.runner)[0]
     others = balls.ball_sums(few, few, np.ones(len(few)), Ball(radius)) - 1
     if others.sum() * 4**level <= NEIGHBOURS * len(few):
         return False
-    asked, ones = space.map(own, sample), space.each(np.ones_like, space.weight)
+    asked, ones = space.map(own, sampled(space, level)), space.each(np.ones_like, space.weight)
     close = searches.sums_at(space, asked, Ball(radius / STEPS), ones)
     return bool(sum(space.gather(space.each(np.sum, close))) >= CLOSE * len(few))
-
-
-def _taken(part: Part, sample: Array) -> Array:
-    return part.index.coordinates[np.flatnonzero(sample)]
 
 
 def _rounded(part: Part, step: float) -> Part:

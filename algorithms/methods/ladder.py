@@ -21,6 +21,7 @@ from ..spatial.kernel import kernel
 from ..table import Array
 from . import branches
 from .levels import Histogram
+from .line import line_of
 from .nesting import FINE, nesting
 
 STEP = 1.2
@@ -68,11 +69,14 @@ class Ladder:
         top, parent, rung = nesting(space, height, link * radius)
         return cls(space, density, radius, variance, top, parent, level_at(space, rung))
 
+    @property
+    def _centre(self) -> Array:
+        return (self.space.boxes[:, 0].min(0) + self.space.boxes[:, 1].max(0)) / 2
+
     @cached_property
     def _sums(self) -> Array:
         """Over each node's points: weight, area, squared coordinates, and each coordinate."""
-        space = self.space
-        centre = (space.boxes[:, 0].min(0) + space.boxes[:, 1].max(0)) / 2
+        space, centre = self.space, self._centre
         sums = np.zeros((len(self.parent), 3 + len(centre)))
         for present, found in space.collect(_moments, self.top, self.density, centre, self.radius):
             sums[present] += found
@@ -94,7 +98,8 @@ class Ladder:
     def choose(self, rule: Rule, ceiling: float = math.inf) -> Array:
         """The cluster of each node, from 0, or -1; all -1 if the points are scattered evenly.
 
-        What is still one component at the level `ceiling` is never divided.
+        What is still one component at the level `ceiling` is never divided. On a line, the
+        pieces that no real valley parts are one cluster.
         """
         call, size, under = self.space.scheduler.runner.call, self._sums[:, 0], self.level < ceiling
         # Each node's points, summed over all its levels and over those under the ceiling.
@@ -111,6 +116,11 @@ class Ladder:
         if len(feet) < 2 and self._looks_even(feet):
             return np.full_like(chosen, -1)
         chosen = self._above_background(chosen, real, height)
+        if line := line_of(self.space):
+            middles = (
+                self._centre + self.radius * self._sums[:, 3:] / np.maximum(size, 1e-300)[:, None]
+            )
+            chosen = np.append(line.stretch(middles), np.int32(-1))[chosen]
         used = np.bincount(chosen + 1)[1:] > 0
         return np.append(np.cumsum(used) - 1, -1).astype(np.int32)[chosen]
 

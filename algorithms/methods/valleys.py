@@ -25,6 +25,7 @@ from ..spatial.sorting import sorted_order
 from ..table import Array
 from . import branches, passes
 from .ladder import stacking
+from .line import line_of
 from .passes import NEIGHBOURS, Descent, Graph, Test
 
 FINE = Test(height=0.62, per_size=0.055, points=12.0, per_chance=0.15)
@@ -53,6 +54,8 @@ def _zones(space: Space, distance: Array, found: Array) -> Array:
     zone = np.zeros(n, np.int32)
     if n <= NEIGHBOURS:
         return zone
+    if line := line_of(space):
+        return line.stretch(part.index.coordinates)
     graph = Graph(distance, found, distance[:, passes.SHORT - 1].copy())
     weight, tiles = part.weight / stacking(space), runner.tiles(n, _TILE)
     density, noise = np.empty(n), np.empty(n)

@@ -39,6 +39,28 @@ def test_one_gaussian_is_one_cluster(method, shape):
     assert method.fit(np.random.default_rng(0).normal(size=shape)).n_clusters_ == 1
 
 
+@each_method
+@pytest.mark.parametrize("direction", [[1], [3, -2], [0, 1, 1]], ids=str)
+def test_chance_gaps_do_not_cut_points_on_a_line(method, direction):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(3, 3000, p=[0.6, 0.3, 0.1])
+    even, skewed, noise = (
+        rng.random((3000, 1)),
+        rng.lognormal(0, 0.7, (3000, 1)),
+        rng.normal(size=3000),
+    )
+    assert [method.fit(x * direction).n_clusters_ for x in (even, skewed)] == [1, 1]
+    labels = method.fit_predict((noise + 6 * truth)[:, None] * direction + 100)
+    assert labels.max() == 2
+    assert labelled.score(truth + 1, labels) > 0.85
+
+
+def test_swarms_that_only_look_like_a_line_from_afar_keep_their_own_parts():
+    swarms = np.random.default_rng(0).normal(size=(4, 500, 2))
+    centres = np.array([[0, 0], [0, 10], [1e5, 0], [1e5, 10]])[:, None]
+    assert dc.DensityPeaks().fit((swarms + centres).reshape(-1, 2)).n_clusters_ == 4
+
+
 def test_one_small_swarm_stands_out_from_even_background():
     rng = np.random.default_rng(0)
     labels = dc.DPS().fit_predict(
