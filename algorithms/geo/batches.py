@@ -15,9 +15,6 @@ from ..table import Array
 
 Done = TypeVar("Done")
 
-# Few enough for the temporaries of a numpy formula to stay in the processor's cache.
-ROWS = 1 << 15
-
 
 def on_threads(
     work: Callable[[int, int], Done],
@@ -32,12 +29,5 @@ def on_threads(
 
 def by_rows(formula: Callable[[Array], Array], rows: Array, columns: int) -> Array:
     """`formula(rows)`, for a formula that treats each row alone and gives `columns` numbers."""
-    if len(rows) <= 4 * ROWS:
-        return formula(rows)
-    result = np.empty((len(rows), columns))
-
-    def fill(first: int, end: int) -> None:
-        result[first:end] = formula(rows[first:end])
-
-    on_threads(fill, [(first, first + ROWS) for first in range(0, len(rows), ROWS)])
-    return result
+    with closing(Threads(available_cores(), Feedback())) as threads:
+        return threads.apply(formula, (np.float64, columns), rows)

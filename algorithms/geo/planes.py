@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..spatial.runner import ROWS
 from ..table import Array
-from .batches import ROWS, by_rows
+from .batches import by_rows
 from .frame import REGIONAL_DEGREES, Frame
 from .globe import Tangents, wrapped
 from .groups import Groups

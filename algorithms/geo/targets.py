@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 
 from ..feedback import Feedback
+from ..spatial.runner import ROWS
 from ..table import Array, Column
-from .batches import ROWS, on_threads
+from .batches import on_threads
 from .frame import Frame
 from .globe import wrapped
 from .groups import Groups

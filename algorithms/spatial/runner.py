@@ -13,7 +13,7 @@ from ..table import Array
 
 Tile = tuple[int, int]
 # numpy's temporary arrays for this many rows stay in the processor's cache.
-_ROWS = 1 << 16
+ROWS = 1 << 15
 
 
 class Runner:
@@ -47,13 +47,13 @@ class Runner:
         """function(*args, out=out), shared out by rows. Arguments that are no arrays pass whole."""
 
         def rows(first: int, end: int) -> None:
-            for start in range(first, end, _ROWS):
-                piece = slice(start, min(start + _ROWS, end))
+            for start in range(first, end, ROWS):
+                piece = slice(start, min(start + ROWS, end))
                 function(
                     *(a[piece] if isinstance(a, np.ndarray) else a for a in args), out=out[piece]
                 )
 
-        tiles = self.tiles(len(out), _ROWS, each=2)
+        tiles = self.tiles(len(out), 2 * ROWS, each=2)
         if len(tiles) > 1:
             self.run(rows, tiles, light=True)
         else:
@@ -61,7 +61,7 @@ class Runner:
         return out
 
     def apply(self, function: Any, dtype: Any, *args: Any) -> Array:
-        """function(*args), for one that treats each row alone and gives one number for it."""
+        """function(*args), for one that treats each row alone and gives an item of `dtype`."""
 
         def fill(*pieces: Any, out: Array) -> None:
             out[:] = function(*pieces)
@@ -82,5 +82,5 @@ class Runner:
             out[first:end] = rest[first:end]
             out[first:end][places] = values[before : before + len(places)]
 
-        self.run(rows, self.tiles(len(out), 4 * _ROWS, each=2), light=True)
+        self.run(rows, self.tiles(len(out), 8 * ROWS, each=2), light=True)
         return out
