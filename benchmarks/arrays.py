@@ -5,22 +5,19 @@ Each figure comes from a process of its own. Memory is the rise in its peak resi
 
 from __future__ import annotations
 
-import ctypes
 import logging
 import multiprocessing
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import densiclust as dc
 from densiclust.algorithms.table import Array
 
 from . import inputs
-from .rows import Cost, Row, best_of
+from .rows import Cost, Row, best_of, forget_peak, peak_megabytes
 
 MILLION = 10**6
 SIZES = (10**3, 10**5, MILLION, 10 * MILLION)
@@ -77,19 +74,13 @@ def _work(task: str, X: Array, options: dict[str, Any]) -> Callable[[], Any]:
     return partial(dc.cluster, layer if framed == "projected" else layer.to_crs(4326), model)
 
 
-def _resident(field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024e-6
-
-
 def _measure(task: str, shape: str, n: int, options: dict[str, Any]) -> Cost:
     logging.getLogger("densiclust").setLevel(logging.ERROR)
     X = inputs.make(shape, n)
     _work(task, X[:5000], dict(options))()
     work = _work(task, X, dict(options))
-    ctypes.CDLL(None).malloc_trim(0)  # or freed memory would be used again unseen
-    Path("/proc/self/clear_refs").write_text("5")  # Linux: forget the peak so far
-    before, first = _resident("VmRSS"), best_of(1, work)
-    megabytes = _resident("VmHWM") - before
+    before, first = forget_peak(), best_of(1, work)
+    megabytes = peak_megabytes() - before
     again = best_of(4 if first.seconds < 10 else 1, work)
     return Cost(min(first.seconds, again.seconds), megabytes)
 

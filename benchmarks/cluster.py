@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import resource
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import densiclust as dc
 
 from .inputs import SIDE_M, catalog_like
-from .rows import Cost, Row, best_of
+from .rows import Cost, Row, best_of, forget_peak, peak_megabytes
 
 PART = 10**6
 
@@ -23,10 +22,6 @@ def _save(number: int, folder: Path) -> None:
     xy = catalog_like(PART, seed=number)[0] + [number % 10 * SIDE_M, number // 10 * SIDE_M]
     frame = gpd.GeoDataFrame(geometry=gpd.points_from_xy(*xy.T))
     frame.to_parquet(folder / f"{number:03}.parquet", geometry_encoding="geoarrow")
-
-
-def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024e-6
 
 
 def dask(points: int = 10**8) -> Iterator[Row]:
@@ -41,7 +36,8 @@ def dask(points: int = 10**8) -> Iterator[Row]:
         client.gather(client.map(_save, range(points // PART), folder=folder / "in"))
         client.restart()
         model = dc.DBSCAN(radius=500, min_size=10)
+        forget_peak()  # which other sections have raised
         taken = best_of(1, lambda: dc.cluster_parquet(folder / "in", folder / "out", model))
-        peak = max(_peak_megabytes(), *client.run(_peak_megabytes).values())
+        peak = max(peak_megabytes(), *client.run(peak_megabytes).values())
     ours = Cost(taken.seconds, peak)
     yield Row("DBSCAN, radius given, on Dask", points, ours, target="1,500 MB", met=peak <= 1500)

@@ -1,11 +1,14 @@
-"""One line of the benchmark's tables, and the clock behind it."""
+"""One line of the benchmark's tables, and the measures behind it."""
 
 from __future__ import annotations
 
+import ctypes
 import math
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 HEAD = "| Case | Points | Ours | Against | Theirs | Ratio | Target | Met |\n" + "|---" * 8 + "|"
@@ -62,3 +65,15 @@ def best_of(runs: int, work: Callable[[], Any]) -> Cost:
         work()
         times.append(time.perf_counter() - start)
     return Cost(min(times))
+
+
+def peak_megabytes() -> float:
+    """The highest resident size of this process, on Linux."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024e-6
+
+
+def forget_peak() -> float:
+    """Start the peak again from the present size, and give that."""
+    ctypes.CDLL(None).malloc_trim(0)  # or freed memory would be used again unseen
+    Path("/proc/self/clear_refs").write_text("5")
+    return peak_megabytes()
