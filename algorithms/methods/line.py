@@ -44,23 +44,28 @@ class Runs(NamedTuple):
 
 def line_of(space: Space) -> Line | None:
     """None, unless the points stray from one line by less than they are apart along it."""
-    level = thinning(space, _FEW)
-    few = gathered(space, level, space.weight)[0]
-    if len(few) < 3:
-        return None
-    # Sorted, so that the parts play no part in the rounding.
-    few = few[np.lexsort(few.T)]
-    few -= few[0]
-    span = few[np.argmax(np.square(few).sum(1))]
-    direction = span / (math.hypot(*span) or 1.0)
-    along = _along(few, direction)
-    astray = np.abs(few - along[:, None] * direction).max()
-    if not astray < np.median(np.diff(np.sort(along))) / 4**level:
-        return None
-    points, weight = gathered(space, thinning(space, _MANY), space.weight)
+    # A small sample rules out nearly every layer, and a large one misses no small cluster beside.
+    for level in (thinning(space, _FEW), thinning(space, _MANY)):
+        points, weight = gathered(space, level, space.weight)
+        if (direction := _direction(points, 4**level)) is None:
+            return None
     places, place = np.unique(_along(points, direction), return_inverse=True)
     valleys = _valleys(places, _runs(places, np.bincount(place, weight)), space.feedback)
     return Line(direction, (places[valleys] + places[valleys + 1]) / 2)
+
+
+def _direction(sample: Array, thinned: int) -> Array | None:
+    """That of the line, from one point in every `thinned`."""
+    if len(sample) < 3:
+        return None
+    # Sorted, so that the parts play no part in the rounding.
+    offsets = sample[np.lexsort(sample.T)]
+    offsets -= offsets[0]
+    span = offsets[np.argmax(np.square(offsets).sum(1))]
+    direction = span / (math.hypot(*span) or 1.0)
+    along = _along(offsets, direction)
+    astray = np.abs(offsets - along[:, None] * direction).max()
+    return direction if astray < np.median(np.diff(np.sort(along))) / thinned else None
 
 
 def _along(points: Array, direction: Array) -> Array:

@@ -13,23 +13,29 @@ from ..table import Array
 from .radius import ROUGH, THOROUGH, Effort, sampled, spectrum, thinning
 
 _STEP, _HALVINGS = 1.25, 10
+_SHARE = 0.69
 # On a large layer, a sample of at least this many points tells the share.
 _ASKED = 30_000
 # A radius may hold this many neighbours on average, or this many pairs in all.
 _MEAN_NEIGHBOURS, _PAIRS = 400, 2e7
 
 
-def radius_holding(
-    space: Space, count: float, share: float, weight: Field | None = None, effort: Effort = THOROUGH
-) -> float:
+def radius_holding(space: Space, count: float, share: float, weight: Field | None = None) -> float:
     """The radius within which `share` of the distinct points have `count` points, themselves too.
 
     With weights, both are of weight. The search starts from the mean spacing, moves in steps of a
     quarter and interpolates. It stops where the radius would hold too many pairs to be quick.
     """
+    return _search(space, count, share, weight, THOROUGH)[0]
+
+
+def _search(
+    space: Space, count: float, share: float, weight: Field | None, effort: Effort
+) -> tuple[float, bool]:
+    """The radius, and whether it is interpolated, as against one of the search's own steps."""
     pairs = spectrum(space, effort)
     if not pairs.pairs:
-        return 1.0
+        return 1.0, False
     weight = weight or space.each(np.ones_like, space.weight)
     total = math.fsum(space.gather(space.each(np.sum, weight)))
     scale, level = exact_scale(total), thinning(space, _ASKED)
@@ -51,7 +57,7 @@ def radius_holding(
         if (there < 0) != (here < 0):
             # Take the larger where all the counts jump at once, as on a grid.
             if abs(there - here) > 0.5:
-                return radius * max(step, 1)
+                return radius * max(step, 1), False
             # A rough start differs between CRSs. If all points are asked, no trace of it need stay.
             for _ in range(_HALVINGS if effort is ROUGH and not level else 0):
                 step = math.sqrt(step)
@@ -59,9 +65,9 @@ def radius_holding(
                     radius, here = radius * step, middle
                 else:
                     there = middle
-            return radius * step ** (here / (here - there))
+            return radius * step ** (here / (here - there)), True
         radius, here = radius * step, there
-    return longest if here < 0 else radius
+    return longest if here < 0 else radius, False
 
 
 def _reaching(asked: Nearby, sums: Array, enough: float) -> tuple[float, float]:
@@ -77,5 +83,13 @@ def ladder_radius(space: Space, growth: float) -> float:
     finer scale and less noise.
     """
     count = min(18 * (space.size / 1000) ** growth, 50)
-    effort = ROUGH if space.size > THOROUGH.points else THOROUGH
-    return space.keep(("radius", growth), lambda: radius_holding(space, count, 0.69, None, effort))
+
+    def search() -> float:
+        # A rough spectrum is quicker, and serves unless the result would hang on its own values.
+        if space.size > THOROUGH.points:
+            radius, interpolated = _search(space, count, _SHARE, None, ROUGH)
+            if interpolated:
+                return radius
+        return radius_holding(space, count, _SHARE)
+
+    return space.keep(("radius", growth), search)

@@ -61,6 +61,22 @@ def test_swarms_that_only_look_like_a_line_from_afar_keep_their_own_parts():
     assert dc.DensityPeaks().fit((swarms + centres).reshape(-1, 2)).n_clusters_ == 4
 
 
+def test_a_few_points_beside_a_long_line_are_not_taken_to_lie_on_it():
+    rng = np.random.default_rng(0)
+    line = np.arange(100_000)[:, None] * [1.0, 0]
+    for _ in range(3):
+        labels = dc.DensityPeaks().fit_predict(np.vstack([line, rng.normal(5e4, 1, (30, 2))]))
+        assert not set(labels[-30:]) & set(labels[:-30])
+
+
+@pytest.mark.parametrize("swarm", [0, 7000], ids=["scattered", "mostly one tight swarm"])
+def test_the_automatic_radius_hardly_moves_with_the_origin(swarm):
+    rng = np.random.default_rng(0)
+    X = np.vstack([catalog_like(4000)[0], rng.normal(5e5, 300, (swarm, 2))])
+    radii = [dc.DPS().fit(X + shift).radius_ for shift in (0, 0.1, 1234.5, -1e6)]
+    assert np.ptp(radii) < (0.02 if swarm else 0.0005) * radii[0]
+
+
 def test_one_small_swarm_stands_out_from_even_background():
     rng = np.random.default_rng(0)
     labels = dc.DPS().fit_predict(
