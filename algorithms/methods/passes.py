@@ -20,7 +20,8 @@ _BATCH = 256
 class Graph(NamedTuple):
     distance: Array
     found: Array
-    short: Array  # the length of each point's last short link; a longer one lowers its pass
+    # The length of each point's last short link; a longer one lowers its pass. If empty, none does.
+    short: Array
 
 
 class Descent(NamedTuple):
@@ -103,12 +104,13 @@ def _note_passes(
         foreign &= foreign - 1
         other = np.uint32(graph.found[row, s])
         if zone[other] == zone[row]:
-            stretch = graph.distance[row, s] / max(graph.short[row], graph.short[other])
             level = min(density[row], density[other])
             place = link_row(found, count, recent, np.int64(basin[row]), np.int64(basin[other]))
             count += place == count
             if level > found[place, 2]:
-                level -= 2 * np.log(stretch) if stretch > 1 else 0.0
+                if len(graph.short):
+                    stretch = graph.distance[row, s] / max(graph.short[row], graph.short[other])
+                    level -= 2 * np.log(stretch) if stretch > 1 else 0.0
                 found[place, 2] = max(found[place, 2], level)
     return count
 
@@ -185,8 +187,9 @@ def merge_tree(
             sums[home, 1] += weight * points.density[i]
             sums[home, 2] += weight * points.noise[i]
             for axis in range(len(axes)):
-                sums[home, 3] += weight * axes[axis, i] * axes[axis, i]
-                sums[home, 4 + axis] += weight * axes[axis, i]
+                offset = axes[axis, i] - axes[axis, 0]
+                sums[home, 3] += weight * offset * offset
+                sums[home, 4 + axis] += weight * offset
             i += 1
         for side in (a, b):
             parent[node[side]] = meeting

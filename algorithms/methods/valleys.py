@@ -56,20 +56,20 @@ def _zones(space: Space, distance: Array, found: Array) -> Array:
         return zone
     if line := line_of(space):
         return line.stretch(part.index.coordinates)
-    graph = Graph(distance, found, distance[:, passes.SHORT - 1].copy())
-    weight, tiles = part.weight / stacking(space), runner.tiles(n, _TILE)
+    graph = Graph(
+        distance, found, runner.apply(np.positive, np.float64, distance[:, passes.SHORT - 1])
+    )
+    tiles = runner.tiles(n, _TILE)
     density, noise = np.empty(n), np.empty(n)
     runner.run(passes.measure, tiles, graph, part.weight, density, noise, light=True)
-    fine = _Surface.of(runner, graph, density, weight, noise)
+    fine = _Surface.of(space, graph, density, noise)
     with stage(0, 0.4):
         zone = _divide(runner, fine, zone, FINE)
     with stage(0.4, 0.8):
-        unstretched = graph._replace(short=np.full(n, np.inf))
+        unstretched = graph._replace(short=np.empty(0))
         smoothed = _smoothed(runner, graph, zone, density)
-        zone = _divide(
-            runner, _Surface.of(runner, unstretched, smoothed, weight, noise), zone, COARSE
-        )
-    del unstretched, smoothed, weight, noise
+        zone = _divide(runner, _Surface.of(space, unstretched, smoothed, noise), zone, COARSE)
+    del smoothed, noise
     return _regroup(part.index, fine, zone) if zone.max() > 1 else zone
 
 
@@ -88,13 +88,14 @@ class _Surface(NamedTuple):
     ordered: tuple[Array, ...]  # density, weight and noise in that order
 
     @classmethod
-    def of(
-        cls, runner: Runner, graph: Graph, density: Array, weight: Array, noise: Array
-    ) -> _Surface:
+    def of(cls, space: Space, graph: Graph, density: Array, noise: Array) -> _Surface:
+        runner, weight = space.scheduler.runner, space.weight[0]
         order = sorted_order(runner, density, falling=True)
-        return cls(
-            graph, density, order, tuple(runner.take(a, order) for a in (density, weight, noise))
-        )
+        if stacking(space) > 1:  # or else all weigh 1, in any order
+            weight = runner.take(weight, order)
+            weight /= stacking(space)
+        ordered = (runner.take(density, order), weight, runner.take(noise, order))
+        return cls(graph, density, order, ordered)
 
     def descent(self, runner: Runner, basin: Array) -> Descent:
         return Descent(self.ordered[0], runner.take(basin, self.order), *self.ordered[1:])
@@ -125,7 +126,7 @@ def _far_passes(index: Index, graph: Graph, density: Array, zone: Array) -> Iter
     """The passes between zones. Ever thinner samples supply those that no list spans."""
     runner = index.runner
     while True:
-        arrays = (graph, density, zone, np.zeros_like(zone))
+        arrays = (graph, density, zone, np.zeros(len(zone), np.int32))
         yield from runner.run(passes.collect, runner.tiles(len(zone), _TILE), *arrays, light=True)
         if len(index) <= 8:
             return
@@ -143,7 +144,6 @@ def _regroup(index: Index, surface: _Surface, zone: Array) -> Array:
     axes = np.empty((len(index.tree.points), len(zone)))
     for axis, ordered in zip(index.tree.points, axes, strict=True):
         runner.take(axis, surface.order, ordered)
-    axes -= axes[:, :1].copy()
     parent, level = np.full(2 * count, -1, np.int32), np.zeros(2 * count)
     formed, excess = np.zeros((2 * count, 4 + len(axes))), np.zeros(count)
     given = (found, surface.descent(runner, zone), axes)
