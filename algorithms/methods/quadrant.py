@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..parallel import searches
-from ..parallel.layout import Layout, plan_of
+from ..parallel.layout import Layout
 from ..parallel.searches import Groups
 from ..parallel.space import Field, Part, Space
 from ..spatial import balls, knn
@@ -118,9 +118,15 @@ def _core_points(part: Part, spacing: Spacing) -> Array:
     return core if core.any() else ~core
 
 
+def _plan(part: Part) -> Array:
+    """The two axes that quadrants follow, one to a row."""
+    axes = part.index.coordinates if part.plan is None else part.plan
+    return np.array([axes[:, 0], axes[:, min(1, axes.shape[1] - 1)]])
+
+
 def _outline(part: Part, group: Array, runner: Runner) -> Array:
     """The core points in the outer cells of their sub-cluster's 100 x 100 grid."""
-    plan, outline = plan_of(part.index.coordinates, part.plan), np.zeros(len(part), bool)
+    plan, outline = _plan(part), np.zeros(len(part), bool)
     first = group[group >= 0].min(initial=max(group.max(), 0))
     runner.call(_mark_outline, plan, group - first, group.max() - first + 1, outline)
     return outline
@@ -169,5 +175,5 @@ def _outlines(boxes: Array, parts: Field, cores: Field) -> dict[str, Array]:
     points = []
     for part, group in zip(parts, cores, strict=True):
         outline = _outline(part, group, Runner())  # the run's own threads have ended
-        points.append(plan_of(part.index.coordinates, part.plan).T[outline])
+        points.append(_plan(part).T[outline])
     return {"boxes": boxes, "outline": np.concatenate(points)}

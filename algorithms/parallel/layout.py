@@ -25,12 +25,6 @@ class Rows(NamedTuple):
     plan: Array | None = None  # east and north, if they are not the first two columns of X
 
 
-def plan_of(points: Array, plan: Array | None) -> Array:
-    """The two axes that quadrants follow, one to a row."""
-    axes = points if plan is None else plan
-    return np.array([axes[:, 0], axes[:, min(1, axes.shape[1] - 1)]])
-
-
 class Layout:
     """The `space` of some blocks of rows, split `levels` times and then wherever points crowd.
 
@@ -87,11 +81,10 @@ class Layout:
 
     def _split(self, levels: int, crowd: float) -> Field:
         """The quadrant of each row, numbered from 0 with none empty."""
-        blocks = self._blocks
-        plan, cell = blocks.map(_plan), None
+        blocks, cell = self._blocks, None
         middle, cells = np.full((1, 2), np.inf), np.zeros(1, np.int32)
         while True:
-            cell, found = blocks.unzip(blocks.each(_descend, plan, cell, cells, middle), 2)
+            cell, found = blocks.unzip(blocks.map(_descend, cell, cells, middle), 2)
             summary = np.array(blocks.gather(found))
             filled = summary[..., 0].sum(0) > 0
             rows = summary[:, filled, 0].astype(np.int64)
@@ -109,22 +102,20 @@ class Layout:
         return blocks.each(_renumber, cell, cells)
 
 
-def _plan(rows: Rows) -> Array:
-    return plan_of(rows.X, rows.plan)
-
-
-def _descend(plan: Array, cell: Array | None, cells: Array, middle: Array) -> tuple[Array, Array]:
-    cell = np.zeros(plan.shape[1], np.int32) if cell is None else cell.copy()
+def _descend(rows: Rows, cell: Array | None, cells: Array, middle: Array) -> tuple[Array, Array]:
+    plan = np.require(rows.X if rows.plan is None else rows.plan, requirements="CW")
+    cell = np.zeros(len(plan), np.int32) if cell is None else cell.copy()
     summary = np.tile([0, np.inf, np.inf, -np.inf, -np.inf], (4 * len(middle), 1))
-    _step_down(np.require(plan, requirements="W"), cell, cells.copy(), middle.copy(), summary)
+    _step_down(plan, cell, cells.copy(), middle.copy(), summary)
     return cell, summary
 
 
 @kernel
 def _step_down(plan: Array, cell: Array, cells: Array, middle: Array, summary: Array) -> None:
     """Move each row into a quarter of its quadrant; sum up each quarter's count and box."""
+    second = min(1, plan.shape[1] - 1)
     for i in range(len(cell)):
-        east, north, old = plan[0, i], plan[1, i], cells[cell[i]]
+        east, north, old = plan[i, 0], plan[i, second], cells[cell[i]]
         cell[i] = new = 4 * old + (east >= middle[old, 0]) + 2 * (north >= middle[old, 1])
         summary[new, 0] += 1
         summary[new, 1], summary[new, 2] = min(summary[new, 1], east), min(summary[new, 2], north)

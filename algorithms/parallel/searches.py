@@ -9,7 +9,7 @@ import numpy as np
 
 from ..spatial import balls, components, nearest
 from ..spatial.balls import Ball
-from ..spatial.boxes import near_box
+from ..spatial.boxes import near_boxes
 from ..spatial.index import Index
 from ..spatial.kernel import kernel
 from ..spatial.nearest import comes_first
@@ -239,7 +239,7 @@ def _reach(best: _Found, within: float) -> float:
 
 def _ask(askers: Index, best: _Found, box: Array, within: float) -> tuple[Array, Index]:
     unsure = np.zeros(len(askers), bool)
-    unsure[near_box(askers, box, _reach(best, within))] = True
+    unsure[near_boxes(askers, box[..., None], _reach(best, within))] = True
     points = askers.coordinates[unsure]
     unsure[unsure] = box_gaps(points, points, box) <= np.sqrt(best.distance2[unsure])
     return np.flatnonzero(unsure), askers.subset(unsure)

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..feedback import Feedback
-from ..spatial.boxes import near_box
+from ..spatial.boxes import cover, near_boxes
 from ..spatial.index import Index
 from ..spatial.runner import Runner
 from ..table import Array
@@ -120,12 +120,16 @@ class Space:
         """The low and high corner of each part, of shape (parts, 2, axes); time is left out."""
         return np.array(self.collect(_box))
 
+    @cached_property
+    def covers(self) -> list[Array]:
+        return self.collect(_cover)
+
     def gaps(self, part: int) -> Array:
         """The distance from one part's box to every part's, rounded down."""
         return box_gaps(self.boxes[:, 0], self.boxes[:, 1], self.boxes[part])
 
     def around(self, radius: float, chosen: Field | None, *fields: Field) -> Field:
-        """For each part, the others' chosen points within `radius` of its box, as `Nearby`."""
+        """For each part, the others' chosen points within `radius` of its cover, as `Nearby`."""
         wanted = self._neighbours(radius)
         offers = self.map(_offer, wanted, radius, chosen, *fields)
         received = Field(
@@ -141,13 +145,13 @@ class Space:
         )
 
     def borders(self, radius: float) -> Field:
-        """Which points lie within `radius` of another part's box."""
+        """Which points lie within `radius` of another part's cover."""
         return self.map(_on_border, self._neighbours(radius), radius)
 
     def _neighbours(self, radius: float) -> Field:
-        """For each part, the boxes of the others within `radius`, by their numbers."""
+        """For each part, the covers of the others within `radius`, by their numbers."""
         return Field(
-            {j: self.boxes[j] for j in np.flatnonzero(self.gaps(i) <= radius).tolist() if j != i}
+            {j: self.covers[j] for j in np.flatnonzero(self.gaps(i) <= radius).tolist() if j != i}
             for i in range(len(self.parts))
         )
 
@@ -170,10 +174,14 @@ def _box(part: Part) -> Array:
     return np.array([tree.low[:axes, root], tree.high[:axes, root]])
 
 
+def _cover(part: Part) -> Array:
+    return cover(part.index)
+
+
 def _on_border(part: Part, boxes: dict[int, Array], radius: float) -> Array:
     border = np.zeros(len(part), bool)
     for box in boxes.values():
-        border[near_box(part.index, box, radius)] = True
+        border[near_boxes(part.index, box, radius)] = True
     return border
 
 
@@ -183,7 +191,7 @@ def _offer(
     if not wanted:
         return {}
     points, fields = own(part, chosen, *fields)
-    near = {other: near_box(points, box, radius) for other, box in wanted.items()}
+    near = {other: near_boxes(points, box, radius) for other, box in wanted.items()}
     return {i: [points.coordinates[at], *(field[at] for field in fields)] for i, at in near.items()}
 
 

@@ -11,7 +11,7 @@ from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.methods.nesting import FINE, nesting
 from densiclust.algorithms.parallel.layout import Layout, Rows
 from densiclust.algorithms.parallel.space import Field, Scheduler
-from densiclust.algorithms.spatial import balls, components, nearest
+from densiclust.algorithms.spatial import balls, boxes, components, nearest
 from densiclust.algorithms.spatial.index import Index
 from densiclust.algorithms.spatial.runner import Runner
 from densiclust.algorithms.spatial.sorting import sorted_order
@@ -74,6 +74,15 @@ def test_nesting_gives_the_components_at_every_rung(X, link, rows):
         assert (numbered(here, X) == numbered(expected, X)).all()
         node = np.where(here < 0, node, np.append(parent, -1)[node])
     assert (node < 0).all()
+
+
+def test_a_cover_finds_all_near_points_and_few_others_beside_a_slanting_edge():
+    X = np.random.default_rng(0).random((100_000, 2))
+    ours, theirs = (Index.build(X[side], Runner())[0] for side in (X.sum(1) < 1, X.sum(1) >= 1))
+    near = boxes.near_boxes(theirs, boxes.cover(ours), 0.01)
+    within = np.flatnonzero(cKDTree(ours.coordinates).query(theirs.coordinates)[0] <= 0.01)
+    assert set(within) <= set(near)
+    assert len(set(near)) == len(near) < len(theirs) / 4
 
 
 @given(point_sets(most=300, least=20))
