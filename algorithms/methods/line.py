@@ -45,10 +45,12 @@ class Runs(NamedTuple):
 def line_of(space: Space) -> Line | None:
     """None, unless the points stray from one line by less than they are apart along it."""
     # A small sample rules out nearly every layer, and a large one misses no small cluster beside.
-    for level in (thinning(space, _FEW), thinning(space, _MANY)):
-        points, weight = gathered(space, level, space.weight)
-        if (direction := _direction(points, 4**level)) is None:
-            return None
+    few, many = thinning(space, _FEW), thinning(space, _MANY)
+    if _direction(gathered(space, few, space.weight)[0], 4**few) is None:
+        return None
+    points, weight = gathered(space, many, space.weight)
+    if (direction := _direction(points, 4**many)) is None:
+        return None
     places, place = np.unique(_along(points, direction), return_inverse=True)
     valleys = _valleys(places, _runs(places, np.bincount(place, weight)), space.feedback)
     return Line(direction, (places[valleys] + places[valleys + 1]) / 2)

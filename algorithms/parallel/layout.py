@@ -103,7 +103,7 @@ class Layout:
 
 
 def _descend(rows: Rows, cell: Array | None, cells: Array, middle: Array) -> tuple[Array, Array]:
-    plan = np.require(rows.X if rows.plan is None else rows.plan, requirements="CW")
+    plan = np.require(rows.X if rows.plan is None else rows.plan, requirements=["C", "W"])
     cell = np.zeros(len(plan), np.int32) if cell is None else cell.copy()
     summary = np.tile([0, np.inf, np.inf, -np.inf, -np.inf], (4 * len(middle), 1))
     _step_down(plan, cell, cells.copy(), middle.copy(), summary)
