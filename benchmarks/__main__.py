@@ -2,7 +2,7 @@
 
     ./run benchmark [SECTION ...] [--plot PICTURE.png]
 
-It needs Linux, and about 45 minutes for all sections.
+It needs Linux, and about 50 minutes for all sections.
 """
 
 from __future__ import annotations
