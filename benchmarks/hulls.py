@@ -44,10 +44,10 @@ def hulls(n: int = 1_000_000) -> Iterator[Row]:
     lonlat = metres / 111_000 + (176, -5)
     lonlat[:, 0] = (lonlat[:, 0] + 180) % 360 - 180
     for place, xy, crs in (("plane", metres, None), ("across 180°", lonlat, "EPSG:4326")):
-        frame = ground_frame(xy, crs)
+        frame = ground_frame(xy, crs, workers=WORKERS)
         draw = partial(describe, xy, frame=frame, reach=found.reach, measures=measures)
         for name, labels, dense in (("planted", planted, None), ("DPS", found.labels, found.dense)):
-            ours = best_of(3, partial(draw, labels, dense=dense, workers=WORKERS))
+            ours = best_of(3, partial(draw, labels, dense=dense))
             case = f"{labels.max() + 1:,} {name} hulls, {place}"
             yield Row.within(case, n, ours, "DPS", limit, 1)
     for shape in ("convex", "zone"):

@@ -27,7 +27,9 @@ def on_threads(
         return threads.run(work, batches)
 
 
-def by_rows(formula: Callable[[Array], Array], rows: Array, columns: int) -> Array:
+def by_rows(
+    formula: Callable[[Array], Array], rows: Array, columns: int, workers: int | None
+) -> Array:
     """`formula(rows)`, for a formula that treats each row alone and gives `columns` numbers."""
-    with closing(Threads(available_cores(), Feedback())) as threads:
+    with closing(Threads(workers or available_cores(), Feedback())) as threads:
         return threads.apply(formula, (np.float64, columns), rows)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -41,6 +42,8 @@ class Frame:
     centre: tuple[float, float] | None = None
     # The layer numbers its meridians from here: -180 as a rule, and 0 for longitudes 0 to 360.
     west: float = -180.0
+    # The threads that work on this layer's geometry. None: one for each core.
+    workers: int | None = None
 
     @property
     def reference(self) -> Reference:
@@ -57,20 +60,20 @@ class Frame:
         """Coordinates in which straight distances are ground distances. May be `xy` itself."""
         if self.kind == "own":
             return xy if self.reference.unit_m == 1 else xy * self.reference.unit_m
-        return self.east_north(xy) if self.kind == "local" else by_rows(self.surface, xy, 3)
+        return self.east_north(xy) if self.kind == "local" else self.in_space(xy)
 
     def east_north(self, xy: Array) -> Array:
         """Metres east and north on a map that is the same whatever the layer's CRS."""
         if self.reference.globe is None:
             return self.metres(xy)
-        return by_rows(lambda rows: self.on_map(self.reference.lonlat(rows)), xy, 2)
+        return by_rows(lambda rows: self.on_map(self.reference.lonlat(rows)), xy, 2, self.workers)
 
     def plan(self, xy: Array, metres: Array) -> Array:
         """`east_north`, more quickly, given columns that start with `metres(xy)`."""
         if self.kind == "local" or self.reference.globe is None:
             return metres[:, :2]
         if self.kind == "globe" and self.centre:
-            return by_rows(self.tangent.flatten, metres[:, :3], 2)
+            return by_rows(self.tangent.flatten, metres[:, :3], 2, self.workers)
         return self.east_north(xy)
 
     def extent_m(self, xy: Array, metres: Array) -> float:
@@ -119,6 +122,10 @@ class Frame:
         """Earth-centred coordinates on the ellipsoid."""
         return self.globe.surface(self.reference.lonlat(xy))
 
+    def in_space(self, xy: Array) -> Array:
+        """`surface`, for many points."""
+        return by_rows(self.surface, xy, 3, self.workers)
+
     def stretch(self, xy: Array) -> Array:
         """At each point of a plane, the matrix that turns a small step into metres east, north."""
         if self.reference.globe is None:
@@ -129,20 +136,22 @@ class Frame:
         return np.stack(moved, axis=-1) / step
 
 
-def ground_frame(xy: Array, crs: str | None, feedback: Feedback | None = None) -> Frame:
+def ground_frame(
+    xy: Array, crs: str | None, feedback: Feedback | None = None, workers: int | None = None
+) -> Frame:
     """The frame for these points, named in the log. Rows that are not finite are passed over."""
     feedback = feedback or Feedback()
-    known = reference(crs)
+    known, frame = reference(crs), partial(Frame, crs, workers=workers)
     if known.globe is None:
         feedback.info(
             f"The CRS {known.name} cannot be placed on a globe, so it is taken as a true plane."
             if crs
             else "The layer has no CRS, so it is taken as a plane, with its units as metres."
         )
-        return Frame(crs)
+        return frame()
     probes = outermost(xy)
     if not len(probes):
-        return Frame(crs, "local" if known.geographic else "own", (0.0, 0.0))
+        return frame("local" if known.geographic else "own", (0.0, 0.0))
     lonlat = _places(probes, known, feedback)
     xyz = known.globe.surface(lonlat)
     # Rounded, so that the same points in another CRS have the very same centre.
@@ -151,15 +160,15 @@ def ground_frame(xy: Array, crs: str | None, feedback: Feedback | None = None) -
     centre = (float(middle[0, 0]), float(middle[0, 1])) if angle <= REGIONAL_DEGREES else None
     west = known.meridian - 180 if known.projection else _first_meridian(lonlat[:, 0])
 
-    if known.projection and _is_true(own := Frame(crs, "own", centre, west), probes, xyz):
+    if known.projection and _is_true(own := frame("own", centre, west), probes, xyz):
         feedback.info(f"Distances are metres in the layer's own plane, {known.name}.")
         return own
     why = f"{known.name} is over 0.5% out of scale here, so d" if known.projection else "D"
     if angle <= LOCAL_DEGREES:
         feedback.info(f"{why}istances are metres in a local plane at the layer's centre.")
-        return Frame(crs, "local", centre, west)
+        return frame("local", centre, west)
     feedback.info(f"{why}istances are metres in a straight line between places on the ellipsoid.")
-    return Frame(crs, "globe", centre, west)
+    return frame("globe", centre, west)
 
 
 def outermost(xy: Array) -> Array:

@@ -64,7 +64,6 @@ def describe(
     measures: Measures | None = None,
     sizes: Array | None = None,
     colours: Array | None = None,
-    workers: int | None = None,
     feedback: Feedback | None = None,
 ) -> Hulls:
     """The hull and the statistics of every cluster.
@@ -84,7 +83,7 @@ def describe(
         drawn = _measured(pen.draw(xy, planes), planes.groups.sizes, frame)
         return drawn | statistics.columns(groups, planes)
 
-    parts = on_threads(batch, members.batches(), workers, feedback) or [batch(0, 0)]
+    parts = on_threads(batch, members.batches(), frame.workers, feedback) or [batch(0, 0)]
     given = {
         "CLUSTER_ID": np.arange(1, len(members) + 1),
         "CLUSTER_SIZE": members.sizes if sizes is None else sizes,

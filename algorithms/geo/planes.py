@@ -8,7 +8,6 @@ import numpy as np
 
 from ..spatial.runner import ROWS
 from ..table import Array
-from .batches import by_rows
 from .frame import REGIONAL_DEGREES, Frame
 from .globe import Tangents, wrapped
 from .groups import Groups
@@ -36,7 +35,7 @@ class Planes:
             stretch = frame.stretch(centres)
             points = transformed(groups.spread(stretch), own - groups.spread(centres))
             return cls(groups, points, centres, stretch=stretch)
-        xyz = by_rows(frame.surface, own, 3)
+        xyz = frame.in_space(own)
         lonlat = frame.globe.lonlat(_mean(groups, xyz))
         lonlat[:, 0] = wrapped(lonlat[:, 0], frame.west)
         tangents = Tangents.at(frame.globe, lonlat)

@@ -61,7 +61,7 @@ class DBSCAN(Estimator):
             dense=core,
             reach=radius,
             values={"radius": radius, "min_size": min_size},
-            diagnostic=partial(_k_distances, job.blocks, min_size),
+            diagnostic=partial(_k_distances, job.blocks, min_size, job.scheduler.runner.workers),
         )
 
 
@@ -120,11 +120,11 @@ def _with_time(job: Job, radius: float, days: float) -> Layout:
     return Layout(job.scheduler, Field([timed]), window=window_ms * scale)
 
 
-def _k_distances(blocks: Field, min_size: int) -> dict[str, Array]:
+def _k_distances(blocks: Field, min_size: int, workers: int) -> dict[str, Array]:
     """A thousand quantiles of the radius at which each point turns core, rising."""
     X = blocks[0].X
     k = min(max(min_size - 1, 1), len(X) - 1, max(1, 50_000_000 // len(X)))
     if k < 1:
         return {"k_distance": np.zeros(1)}
-    reach = np.sort(nearest_neighbours(X, k)[0][:, -1])
+    reach = np.sort(nearest_neighbours(X, k, workers=workers)[0][:, -1])
     return {"k_distance": reach[np.linspace(0, len(X) - 1, min(len(X), 1000)).astype(int)]}

@@ -68,7 +68,6 @@ class Result:
             reach=None if given["attribute_fields"] else found.reach,
             measures=self.measures,
             colours=colours,
-            workers=given["workers"],
             feedback=feedback,
         )
         return replace(self, hulls=hulls)

@@ -100,7 +100,7 @@ def cluster_parquet(
         if skipped:
             feedback.warn(f"{skipped:,} features with no point or no depth are marked skipped.")
         sample = np.concatenate(blocks.gather(blocks.each(outermost, xy)))
-        frame = ground_frame(sample, dataset.crs, feedback)
+        frame = ground_frame(sample, dataset.crs, feedback, workers=1)  # Dask fills the cores
 
         planned = estimator.spec.name == "quadrant" or frame.kind == "globe"
         rows = blocks.each(_rows, xy, depth_km, frame, options["vertical_scale"], planned)

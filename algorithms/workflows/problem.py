@@ -112,7 +112,8 @@ def pose(
     details = [fields.measures.depth_km if deep else None, weights, *attributes.T]
     events = choose_events(fields, reasons(), options, feedback, details)
     xy, measures = events.take(fields.xy), events.measures(fields.measures, weights)
-    frame = ground_frame(xy, source.crs, feedback if on_map else _Quiet())
+    workers = estimator.settings()["workers"]
+    frame = ground_frame(xy, source.crs, feedback if on_map else _Quiet(), workers)
 
     X = events.take(attributes)
     if names:

@@ -20,11 +20,11 @@ SHAPES = ["concave", "convex", "zone"]
 EARTH_KM2 = 510_065_622
 
 
-def hulls_of(xy, crs=None, labels=None, **options):
+def hulls_of(xy, crs=None, labels=None, workers=None, **options):
     """The hulls, after checking what must hold for all."""
     xy = np.asarray(xy, float)
     labels = np.zeros(len(xy), int) if labels is None else labels
-    hulls = describe(xy, labels, ground_frame(xy, crs), **options)
+    hulls = describe(xy, labels, ground_frame(xy, crs, workers=workers), **options)
     check(hulls, xy, np.where(options.get("dense", True), labels, -1))
     return hulls
 

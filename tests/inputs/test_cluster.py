@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 
 import geopandas as gpd
 import numpy as np
@@ -276,6 +277,30 @@ def test_a_run_that_cannot_fit_is_refused_before_reading(monkeypatch):
     ):
         with pytest.raises(dc.DensiclustError, match=complaint):
             pipeline.run(None, method, {}, Feedback(), hulls=False, rows=rows)
+
+
+@pytest.mark.parametrize("degrees", [1, 50], ids=["local", "wide"])
+def test_every_step_keeps_to_the_number_of_workers(degrees, tmp_path):
+    lonlat = np.random.default_rng(0).random((2, 200_000)) * degrees
+    points = gpd.GeoDataFrame(geometry=gpd.points_from_xy(*lonlat, crs=4326))
+
+    def threads_used(workers):
+        names = set()
+
+        def on_start(*_):
+            names.add(threading.current_thread().name)
+            sys.setprofile(None)
+
+        threading.setprofile(on_start)
+        try:
+            result = dc.cluster(points, dc.DBSCAN(radius=1000 * degrees, workers=workers))
+            assert len(result.hulls) == 1
+            result.write_report(tmp_path / "report.html")
+        finally:
+            threading.setprofile(None)
+        return len(names)
+
+    assert (threads_used(1), threads_used(2)) == (1, 2)
 
 
 def test_a_plain_run_imports_no_heavy_library():
