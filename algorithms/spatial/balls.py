@@ -14,7 +14,20 @@ import numpy as np
 from ..table import Array
 from .index import Index
 from .kernel import inline, kernel
-from .lanes import WIDTH, first_bit, lane, maximum, power, rint, splat, sqrt, store, where
+from .lanes import (
+    WIDTH,
+    first_bit,
+    lane,
+    load,
+    maximum,
+    power,
+    rint,
+    splat,
+    sqrt,
+    store,
+    summed,
+    where,
+)
 from .tree import (
     CHILD,
     CHILDREN,
@@ -57,7 +70,11 @@ def ball_sums(
     Time grows with the number of neighbours, or with p = 0 only with those near the ball's edge.
     """
     sums = np.zeros(len(query))
-    if len(query) and len(index):
+    if query is index and len(index) and ball.p and enough == math.inf:
+        # Few tiles, since a pair that lies in two is measured in both.
+        tiles = index.runner.tiles(index.tree.leaves, 64, each=8)
+        index.runner.run(_mutual_tile, tiles, index.tree, weight, ball, sums)
+    elif len(query) and len(index):
         totals = np.zeros(1)
         if ball.p == 0:
             totals = index.runner.call(_node_totals, index.tree, weight, ball.scale)
@@ -108,7 +125,7 @@ def _terms(
 ) -> Any:
     """What the `sources` among the points of the leaf `node` add to each point of a query leaf."""
     start, offset = query.spans[leaf, START], tree.spans[node, START]
-    reach2, inverse = ball.radius * ball.radius, 1.0 / ball.radius
+    reach2 = ball.radius * ball.radius
     total = splat(0.0)
     while sources:
         source = np.uint64(offset + first_bit(sources))
@@ -117,12 +134,17 @@ def _terms(
         if ball.p == 0:
             total = total + where(d2 <= reach2, rint(splat(weight[source] * ball.scale)), 0.0)
         else:
-            share = maximum(1.0 - sqrt(d2) * inverse, 0.0)
-            if ball.p != 1:
-                share = _raised(share, ball.p)
-            # Rounding before the weight makes a whole weight equal to as many repeated points.
-            total = total + where(d2 < reach2, rint(rint(share * ball.scale) * weight[source]), 0.0)
+            total = total + rint(_unit_terms(d2, ball) * weight[source])
     return total
+
+
+@inline
+def _unit_terms(d2: Any, ball: Ball) -> Any:
+    """The terms of a weight of 1. Rounding here makes a whole weight equal to as many repeats."""
+    share = maximum(1.0 - sqrt(d2) * (1.0 / ball.radius), 0.0)
+    if ball.p != 1:
+        share = _raised(share, ball.p)
+    return where(d2 < ball.radius * ball.radius, rint(share * ball.scale), 0.0)
 
 
 @inline
@@ -180,6 +202,39 @@ def _sum_tile(
             top = push(tree, node, near, stack, top)
         start = query.spans[leaf, START]
         for i in range(query.spans[leaf, STOP] - start):
+            sums[start + i] = lane(total, i)
+
+
+@kernel
+def _mutual_tile(first: int, end: int, tree: Tree, weight: Array, ball: Ball, sums: Array) -> None:
+    """The sums of an index over itself. Two leaves of one tile meet once, from the later one."""
+    stack, own = np.empty(WIDTH * tree.levels, np.int32), np.empty((1, WIDTH))
+    reach2, tile_stop = ball.radius * ball.radius, tree.spans[end - 1, STOP]
+    for leaf in range(first, end):
+        start, stop, total = tree.spans[leaf, START], tree.spans[leaf, STOP], splat(0.0)
+        for i in range(WIDTH):
+            own[0, i] = weight[start + i] if start + i < stop else 0.0
+        stack[0], top = len(tree.spans) - 1, 1
+        while top and not tree.halt[0]:
+            top -= 1
+            node = stack[top]
+            if stop <= tree.spans[node, START] and tree.spans[node, STOP] <= tile_stop:
+                continue
+            if node >= tree.leaves:
+                top = push(tree, node, child_gaps2(tree, node, tree, leaf) <= reach2, stack, top)
+                continue
+            sources = points_near(tree, node, tree, leaf, reach2)
+            if not first <= node < leaf:
+                total = total + _terms(tree, leaf, tree, node, sources, weight, ball)
+                continue
+            offset, weights = tree.spans[node, START], load(own, 0, 0)
+            while sources:
+                source = np.uint64(offset + first_bit(sources))
+                sources &= sources - 1
+                terms = _unit_terms(distances2(tree, tree.points, start, tree.points, source), ball)
+                total = total + rint(terms * weight[source])
+                sums[source] += summed(rint(terms * weights))
+        for i in range(stop - start):
             sums[start + i] = lane(total, i)
 
 

@@ -88,11 +88,11 @@ def _pick(sign: str) -> Callable[..., Any]:
     return lambda b, x, y: b.select(b.fcmp_ordered(sign, x, y), x, y)
 
 
-def _fold(sign: str) -> Callable[..., Any]:
+def _fold(combine: Callable[..., Any]) -> Callable[..., Any]:
     def emit(builder: Any, x: Any) -> Any:
         for step in (8, 4, 2, 1):
             partners = ir.VectorType(_I32, WIDTH)([lane ^ step for lane in range(WIDTH)])
-            x = _pick(sign)(builder, x, builder.shuffle_vector(x, x, partners))
+            x = combine(builder, x, builder.shuffle_vector(x, x, partners))
         return builder.extract_element(x, _I32(0))
 
     return emit
@@ -117,8 +117,9 @@ maximum = _function("maximum", _LANES, _pick(">"), 2)
 power = _function("power", _LANES, _maths("pow"), 2)
 sqrt = _function("sqrt", _LANES, _maths("sqrt"), 1)
 rint = _function("rint", _LANES, _maths("rint"), 1)
-least = _function("least", types.float64, _fold("<"), 1)
-greatest = _function("greatest", types.float64, _fold(">"), 1)
+least = _function("least", types.float64, _fold(_pick("<")), 1)
+greatest = _function("greatest", types.float64, _fold(_pick(">")), 1)
+summed = _function("summed", types.float64, _fold(ir.IRBuilder.fadd), 1)
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:

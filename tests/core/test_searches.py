@@ -37,6 +37,18 @@ def test_ball_sums_between_subsets(X, radius, p):
     assert sums / ball.scale == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.parametrize(("axes", "radius", "p"), [(1, 0.02, 1.0), (2, 0.3, 0.5), (5, 9.0, 0.7)])
+def test_pairs_measured_once_give_the_very_same_sums(axes, radius, p):
+    rng = np.random.default_rng(axes)
+    X, weight = rng.normal(size=(4000, axes)), rng.random(4000)
+    index, copy = (Index.build(X, Runner())[0] for _ in range(2))
+    ball = balls.Ball(radius, p, balls.exact_scale(len(X)))
+    sums = balls.ball_sums(index, index, weight, ball)
+    expected = np.maximum(1 - distances(index.coordinates) / radius, 0) ** p @ weight
+    assert sums / ball.scale == pytest.approx(expected, abs=1e-8)
+    assert (sums == balls.ball_sums(copy, index, weight, ball)).all()
+
+
 @given(point_sets(most=600), st.sampled_from([0.25, 0.5, 1, 3, 30]))
 def test_components(X, radius):
     index = Index.build(X, Runner())[0]
