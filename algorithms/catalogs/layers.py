@@ -94,6 +94,8 @@ def coordinates_of(geometries: Any) -> Array:
             "points first, for example with their centroids."
         )
     axes = 3 if shapely.has_z(geometries).any() else 2
+    if axes == 2 and not kinds.any():  # three times as quick as get_coordinates
+        return np.ascontiguousarray(shapely.bounds(geometries)[:, :2])
     found, rows = shapely.get_coordinates(geometries, include_z=axes == 3, return_index=True)
     if len(found) == len(geometries) and not kinds.any():
         return np.asarray(found)

@@ -279,6 +279,13 @@ def test_a_run_that_cannot_fit_is_refused_before_reading(monkeypatch):
             pipeline.run(None, method, {}, Feedback(), hulls=False, rows=rows)
 
 
+def test_a_layer_of_points_alone_can_still_hold_some_with_no_place():
+    odd = [shapely.Point(), *shapely.points([[np.nan, 1], [1, np.nan], [np.inf, 1]])]
+    points = gpd.GeoSeries([*odd, *shapely.points([[0, 0], [0, 1], [9, 9]])])
+    roles = dc.cluster(points, dc.DBSCAN(radius=1, min_size=2)).points.CLUSTER_ROLE
+    assert list(roles) == ["skipped"] * 4 + ["core", "core", "noise"]
+
+
 @pytest.mark.parametrize("degrees", [1, 50], ids=["local", "wide"])
 def test_every_step_keeps_to_the_number_of_workers(degrees, tmp_path):
     lonlat = np.random.default_rng(0).random((2, 200_000)) * degrees
