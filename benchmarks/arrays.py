@@ -162,6 +162,7 @@ def scaling() -> Iterator[Row]:
 
 def frames() -> Iterator[Row]:
     """The same points as a projected layer, and at a million also in longitude and latitude."""
+    cost.cache_clear()  # a machine's speed drifts, so both sides of a difference are timed together
     for n, crs in [*((n, "projected") for n in SIZES), (MILLION, "in degrees")]:
         for task in METHODS:
             ours, plain = cost(task, CATALOG, n, framed=crs), cost(task, CATALOG, n)
