@@ -45,9 +45,18 @@ def ari(first: Array, second: Array) -> float:
 
 
 def _contingency(a: Array, b: Array) -> tuple[Array, Array, Array]:
-    width = int(b.max()) + 1
-    cell, count = np.unique(a.astype(np.int64) * width + b, return_counts=True)
-    return cell // width, cell % width, count
+    """The row, column and count of each filled cell, in order."""
+    a, width = a.astype(np.int64, copy=False), int(b.max()) + 1
+    # In like labellings most of a row is in one cell, so only the other points need sorting.
+    usual = np.zeros(a.max() + 1, b.dtype)
+    usual[a] = b
+    odd = np.flatnonzero(usual[a] != b)
+    cell, count = np.unique(a[odd] * width + b[odd], return_counts=True)
+    left = np.bincount(a) - np.bincount(a[odd], minlength=len(usual))
+    rows = np.flatnonzero(left)
+    cell, count = np.append(cell, rows * width + usual[rows]), np.append(count, left[rows])
+    order = np.argsort(cell, kind="stable")
+    return cell[order] // width, cell[order] % width, count[order]
 
 
 def _ari(row: Array, column: Array, count: Array) -> float:
