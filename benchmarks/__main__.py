@@ -2,7 +2,7 @@
 
     ./run benchmark [SECTION ...] [--plot PICTURE.png]
 
-It needs Linux, and about 50 minutes for all sections.
+It needs Linux, and 50 to 80 minutes for all sections.
 """
 
 from __future__ import annotations
@@ -41,7 +41,8 @@ def main(bench: files.Bench) -> bool:
         parser.error(f"there is no section {unknown.pop()}")
     sections["sizes"] = partial(arrays.sizes, given.plot)
     missed = False
-    for name in given.sections or sections:
+    # Always in this order: a child's peak memory starts from ours, which later sections raise.
+    for name in [name for name in sections if name in given.sections] or sections:
         print(f"\n### {name}\n\n{HEAD}")
         for row in sections[name]():
             print(row, flush=True)
