@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..feedback import Feedback
-from ..parallel.threads import Threads, available_cores
+from ..parallel.threads import Threads
 from ..spatial.runner import Tile
 from ..table import Array
 
@@ -23,7 +23,7 @@ def on_threads(
     feedback: Feedback | None = None,
 ) -> list[Done]:
     """work(first, end) for each batch, in order."""
-    with closing(Threads(workers or available_cores(), feedback or Feedback())) as threads:
+    with closing(Threads(workers, feedback or Feedback())) as threads:
         return threads.run(work, batches)
 
 
@@ -31,5 +31,5 @@ def by_rows(
     formula: Callable[[Array], Array], rows: Array, columns: int, workers: int | None
 ) -> Array:
     """`formula(rows)`, for a formula that treats each row alone and gives `columns` numbers."""
-    with closing(Threads(workers or available_cores(), Feedback())) as threads:
+    with closing(Threads(workers, Feedback())) as threads:
         return threads.apply(formula, (np.float64, columns), rows)

@@ -17,7 +17,7 @@ from ..parallel import searches
 from ..parallel.layout import Layout
 from ..parallel.searches import Groups
 from ..parallel.space import Field, Scheduler, Space
-from ..parallel.threads import Threads, available_cores
+from ..parallel.threads import Threads
 from ..specs.declaration import Method, checked
 from ..specs.methods import METHODS
 from ..table import Array, Column, Words
@@ -189,7 +189,7 @@ class Estimator:
         return execution == "processes" or (execution == "auto" and n_rows >= PROCESSES_FROM)
 
     def _runner(self, n_rows: int, feedback: Feedback) -> Threads:
-        workers = self.settings()["workers"] or available_cores()
+        workers = self.settings()["workers"]
         if self.uses_processes(n_rows):
             from ..parallel.processes import Processes
 

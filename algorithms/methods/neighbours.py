@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from ..parallel.space import Space
-from ..parallel.threads import Threads, available_cores
+from ..parallel.threads import Threads
 from ..spatial import knn
 from ..spatial.components import number_sets, unite
 from ..spatial.index import Index, a_row_of_each
@@ -30,7 +30,7 @@ def nearest_neighbours(X: Any, k: int, *, workers: int | None = None) -> tuple[A
     X, k = as_points(X), _K.checked(k)
     if k >= len(X):
         raise DensiclustError(f"k is {k}, but X has only {len(X)} rows; k must be fewer.")
-    with closing(Threads(workers or available_cores(), Feedback())) as runner:
+    with closing(Threads(workers, Feedback())) as runner:
         index, position = Index.build(X, runner)
         if len(index) == len(X):
             return knn.neighbours(index, k, a_row_of_each(position, len(X)))

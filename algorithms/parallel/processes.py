@@ -91,7 +91,7 @@ class _Worker:
 class Processes(Threads):
     """Each thread of the pool hands its tile to an idle worker and waits for the reply."""
 
-    def __init__(self, workers: int, feedback: Feedback) -> None:
+    def __init__(self, workers: int | None, feedback: Feedback) -> None:
         super().__init__(workers, feedback)
         self.python: Path | None = None
         self._untried = candidates(sys.executable, sys.prefix, sys.base_prefix)

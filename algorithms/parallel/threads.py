@@ -13,16 +13,17 @@ from ..spatial.runner import Runner, Tile
 _POLL_SECONDS = 0.1
 
 
-def available_cores() -> int:
+def _available_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 class Threads(Runner):
-    def __init__(self, workers: int, feedback: Feedback) -> None:
+    def __init__(self, workers: int | None, feedback: Feedback) -> None:
+        """With no number of workers, there is one for each core."""
         super().__init__()
-        self.workers, self.feedback = workers, feedback
-        self._pool = ThreadPoolExecutor(workers, thread_name_prefix="densiclust")
+        self.workers, self.feedback = workers or _available_cores(), feedback
+        self._pool = ThreadPoolExecutor(self.workers, thread_name_prefix="densiclust")
         self._announced = False
 
     def __str__(self) -> str:
