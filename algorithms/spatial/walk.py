@@ -13,7 +13,7 @@ import numpy as np
 from ..table import Array
 from .kernel import inline
 from .lanes import first_bit, least, load, store, where
-from .tree import CHILD, START, Tree, child_gaps2, gaps2
+from .tree import CHILD, CHILDREN, START, Tree, child_gaps2, first_bits, gaps2
 
 
 @inline
@@ -44,3 +44,13 @@ def point_gaps2(tree: Tree, node: int, query: Tree, leaf: int) -> Any:
     """Squared distances from each point of a query leaf to the box of `node`."""
     start = query.spans[leaf, START]
     return gaps2(tree, query.points, query.points, start, tree.low, tree.high, node)
+
+
+@inline
+def enter_for_point(
+    tree: Tree, node: int, point: int, waiting: Array, children: Array, depth: int
+) -> None:
+    """`enter`, for one point of the tree itself."""
+    child = children[depth] = tree.spans[node, CHILD]
+    gaps = gaps2(tree, tree.low, tree.high, child, tree.points, tree.points, point)
+    store(waiting, depth, 0, where(first_bits(tree.spans[node, CHILDREN]), gaps, np.inf))
