@@ -1,9 +1,9 @@
-"""What the five estimators share: parameters, input checks, execution and numbering."""
+"""What the estimators share: parameters, input checks, execution and numbering."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -22,7 +22,7 @@ from ..specs.declaration import Method, checked
 from ..specs.methods import METHODS
 from ..table import Array, Column, Words
 from .job import Job, as_points, as_row_values
-from .outcome import Clustering, Context
+from .outcome import Clustering, Context, Nesting
 
 # Workers take about a second to start, which from here on is hidden by reading the layer.
 PROCESSES_FROM = 5_000_000
@@ -41,6 +41,7 @@ class Found:
     fields: dict[str, Field] = field(default_factory=dict)  # NULL is NaN, or -1 if not a float
     tabulate: Callable[[], dict[str, Column]] = dict
     diagnostic: Callable[[], dict[str, Array]] = dict
+    nested: Callable[[], Iterable[Nesting]] = tuple
 
 
 def roles(space: Space, core: Field, groups: Groups) -> Field:
@@ -182,7 +183,7 @@ class Estimator:
         """The values of one of the method's fields, as an output column."""
         if name in self.words:
             return Words(values, self.words[name])
-        return values if values.dtype.kind == "f" else np.ma.MaskedArray(values, values < 0)
+        return values if values.dtype.kind in "fb" else np.ma.MaskedArray(values, values < 0)
 
     def uses_processes(self, n_rows: int) -> bool:
         execution = self.settings()["execution"]
@@ -209,6 +210,7 @@ class Estimator:
             values={each.name: found.values.get(each.name) for each in self.spec.values},
             tabulate=found.tabulate,
             diagnostic=found.diagnostic,
+            nested=found.nested,
         )
 
     def _nothing(self) -> Clustering:

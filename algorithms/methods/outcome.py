@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..feedback import Feedback
 from ..table import Array, Column, Words
@@ -30,6 +30,14 @@ class Context:
     extent_m: Callable[[], float] | None = None
 
 
+class Nesting(NamedTuple):
+    """The clusters at one detail. A cluster has the same number at every detail that shows it."""
+
+    detail: float
+    cluster: Array  # of each row; -1 for none
+    significance: Array  # by number
+
+
 @dataclass(frozen=True)
 class Clustering:
     """The result of a method. Arrays and columns have one row per row of X."""
@@ -43,6 +51,8 @@ class Clustering:
     tabulate: Callable[[], dict[str, Column]] = dict
     # Gives what the method's diagnostic plot needs beyond the above; see each method's module.
     diagnostic: Callable[[], dict[str, Array]] = dict
+    # Gives the nested clusters, coarse to fine, if the method declares them.
+    nested: Callable[[], Iterable[Nesting]] = tuple
 
     @cached_property
     def table(self) -> dict[str, Column]:

@@ -102,6 +102,8 @@ class Method:
     fields: tuple[Output, ...]  # added to each point
     values: tuple[Output, ...]  # returned by the run; on an estimator, `name_`
     table: tuple[Output, ...] = ()  # the columns of the method's own table, if it has one
+    cluster_fields: tuple[str, ...] = ()  # those of `fields` that describe a cluster, for its hull
+    nested: bool = False  # whether it also gives the clusters within and round its own
 
 
 def checked(parameters: Sequence[Parameter], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The five clustering methods."""
+"""The clustering methods."""
 
 from __future__ import annotations
 
@@ -16,6 +16,53 @@ EXECUTION = (
         "How many threads or processes to use. Empty: one for each processor core.",
         minimum=1, maximum=256,
     ),
+)  # fmt: skip
+
+AUTOCLUSTER = Method(
+    name="autocluster",
+    estimator="AutoCluster",
+    title="Find clusters",
+    summary="Finds where points crowd, at every scale at once, and needs no parameter. Each cluster "
+    "is tested against chance and ends above its local background, so tight swarms and broad zones "
+    "come out side by side, and even scatter gives none. Start here.",
+    tags=("automatic", "find clusters", "swarm", "source zone", "hierarchy", "significance"),
+    parameters=(
+        Parameter(
+            "detail", "number", "Detail (0 to 1)",
+            "Lower values keep whole zones together, and higher ones divide them into their "
+            "segments. With 1, every significant peak is a cluster.",
+            default=0.5, minimum=0, maximum=1, advanced=False,
+        ),
+        Parameter(
+            "min_size", "integer", "Minimum cluster size",
+            "A smaller group is no cluster. Under 10, density is measured from fewer points, so a "
+            "cluster must stand out more. Empty: 10, or less in a layer of under 30 points.",
+            minimum=3, advanced=False,
+        ),
+        Parameter(
+            "label_all", "boolean", "Give every point a cluster",
+            "Each background point joins the cluster that it is nearest to joining.",
+            default=False, advanced=False,
+        ),
+        *EXECUTION,
+    ),
+    roles={
+        "core": "A member of its cluster.",
+        "border": "Background that was given a cluster by LABEL_ALL.",
+        "noise": "Background.",
+    },
+    fields=(
+        Output("STRENGTH", "number", "Strength of membership: 1 at the peak of the cluster, and 0 "
+               "at its edge and in the background."),
+        Output("SIGNIFICANCE", "number", "How far the cluster stands out, as a multiple of what "
+               "chance can give. It is at least 1; near 1 is marginal. Hulls have it too."),
+    ),
+    values=(
+        Output("detail", "number", "The detail used."),
+        Output("min_size", "integer", "The minimum cluster size used."),
+    ),
+    cluster_fields=("SIGNIFICANCE",),
+    nested=True,
 )  # fmt: skip
 
 DPS = Method(
@@ -284,4 +331,99 @@ DBSCAN = Method(
     ),
 )  # fmt: skip
 
-METHODS = {each.name: each for each in (DPS, DENSITY_PEAKS, MUTUAL_NEIGHBOURS, QUADRANT, DBSCAN)}
+HDBSCAN = Method(
+    name="hdbscan",
+    estimator="HDBSCAN",
+    title="HDBSCAN clustering",
+    summary="Follows the clusters of DBSCAN through every radius, and keeps those that last "
+    "longest. It needs no radius, so it finds dense and sparse clusters side by side. It has no "
+    "test against chance, and background can join a cluster.",
+    tags=("hdbscan", "hierarchy", "self-adjusting", "glosh", "outlier"),
+    parameters=(
+        Parameter(
+            "min_size", "integer", "Minimum cluster size",
+            "A smaller group is no cluster. A larger value gives fewer, larger clusters.",
+            default=15, minimum=2, advanced=False,
+        ),
+        Parameter(
+            "min_samples", "integer", "Points that measure density",
+            "The core distance of a point is the radius that holds this many points, itself "
+            "included. A larger value smooths, and leaves more noise. Empty: the minimum size.",
+            minimum=1, advanced=False,
+        ),
+        Parameter(
+            "selection", "choice", "Choice of clusters",
+            "eom (excess of mass) keeps a cluster that is at least as stable as its parts "
+            "together. leaf takes the finest parts.",
+            default="eom", choices=("eom", "leaf"),
+        ),
+        Parameter(
+            "allow_single_cluster", "boolean", "Allow one cluster of all the points",
+            "Let the whole layer compete with its parts.",
+            default=False,
+        ),
+        *EXECUTION,
+    ),
+    roles={"core": "In a cluster.", "noise": "In no cluster."},
+    fields=(
+        Output("PROB", "number", "Strength of membership, 0 to 1; 0 for noise."),
+        Output("OUTLIER", "number", "The GLOSH outlier score: 0 at a peak of density, and near 1 "
+               "far from any."),
+        Output("EXEMPLAR", "boolean", "True for the points at a peak of their cluster."),
+    ),
+    values=(
+        Output("min_size", "integer", "The minimum cluster size used."),
+        Output("min_samples", "integer", "The number of points that measured density."),
+    ),
+)  # fmt: skip
+
+OPTICS = Method(
+    name="optics",
+    estimator="OPTICS",
+    title="OPTICS clustering",
+    summary="Orders the points so that neighbours follow each other, and plots how far each is "
+    "from those before it. Clusters are the valleys of that reachability plot, which the report "
+    "shows.",
+    tags=("optics", "reachability", "multi-scale", "hierarchy"),
+    parameters=(
+        Parameter(
+            "min_samples", "integer", "Points that measure density",
+            "The core distance of a point is the radius that holds this many points, itself "
+            "included. A larger value gives a smoother plot and fewer clusters.",
+            default=15, minimum=2, advanced=False,
+        ),
+        Parameter(
+            "radius", "number", "Cut-off distance (m)",
+            "Cut the plot at this many metres, which gives the clusters of DBSCAN at that radius. "
+            "Empty: take the innermost valleys with steep sides.",
+            minimum=0, open_range=True, advanced=False,
+        ),
+        Parameter(
+            "xi", "number", "Steepness (xi)",
+            "With no cut-off: a step of the plot is steep if it changes by this share. A larger "
+            "value gives fewer, clearer clusters.",
+            default=0.05, minimum=0, maximum=1, open_range=True,
+        ),
+        Parameter(
+            "min_size", "integer", "Minimum cluster size",
+            "A smaller group is no cluster. Empty: the number of points that measure density, or "
+            "with a cut-off, no minimum.",
+            minimum=2,
+        ),
+        *EXECUTION,
+    ),
+    roles={"core": "In a cluster.", "noise": "In no cluster."},
+    fields=(
+        Output("REACHORDER", "integer", "The place in the order, from 1. Coincident points share "
+               "one."),
+        Output("REACHDIST", "number", "The reachability distance in metres; NULL for the first."),
+    ),
+    values=(Output("min_samples", "integer", "The number of points that measured density."),),
+)  # fmt: skip
+
+METHODS = {
+    each.name: each
+    for each in (
+        AUTOCLUSTER, DPS, DENSITY_PEAKS, MUTUAL_NEIGHBOURS, QUADRANT, DBSCAN, HDBSCAN, OPTICS,
+    )
+}  # fmt: skip

@@ -1,0 +1,99 @@
+"""Find clusters: the automatic method, which is densiclust's own.
+
+1. density.py joins the points in a tree as density falls, as HDBSCAN does.
+2. shapes.py measures the group at each node, and branches.py keeps those that chance would not give.
+3. A zone stays whole if it is far more isolated than its parts are distinct.
+4. membership.py ends each cluster above its local background.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...parallel import searches
+from ...parallel.searches import Groups
+from ...parallel.space import Field, Space
+from ...spatial.runner import Runner
+from ...specs import methods
+from ...table import Array
+from ..estimator import Estimator, Found, roles
+from ..job import Job
+from ..outcome import Nesting
+from .constants import MIN_SIZE
+from .hierarchy import DETAIL, Hierarchy, default_min_size
+from .membership import Membership
+
+EVEN_SCATTER = "The points look evenly scattered: no part stands out from sampling noise, so {}."
+
+
+class AutoCluster(Estimator):
+    spec = methods.AUTOCLUSTER
+    weighted = True
+
+    def find(self, job: Job, params: dict[str, Any]) -> Found:
+        space, detail = job.layout.space, params["detail"]
+        (part,), counted = space.parts, space.weight[0] > 0
+        min_size = params["min_size"] or default_min_size(np.count_nonzero(counted))
+        with space.feedback.stage(0.05, 0.95):
+            found, hierarchy = automatic_clusters(space, min_size, detail)
+
+        def to_points(values: Array, rest: float) -> Array:
+            return values if counted.all() else part.index.runner.put(values, counted, rest)
+
+        member, limit = to_points(found.cluster >= 0, False), len(found.significance)
+        own = found.basin if params["label_all"] else found.cluster
+        groups = Groups(Field([to_points(own, -1)]), limit)
+        if not member.any():
+            outcome = "they form one cluster" if params["label_all"] else "there is no cluster"
+            space.feedback.info(EVEN_SCATTER.format(outcome))
+            if params["label_all"]:
+                groups = Groups(Field([np.zeros(len(part), np.int32)]), 1)
+        elif params["label_all"]:
+            groups = searches.extended(space, groups)
+        significance = np.where(member.any(), found.significance, np.nan)
+        if hierarchy is None or not member.any():
+            reach, levels = 1.0, partial(iter, [(detail, own)])
+        else:
+            reach = float(np.median(hierarchy.core[found.cluster >= 0]))
+            # The run's own threads will have ended by the time that these are asked for.
+            levels = partial(replace(hierarchy, runner=Runner()).nested, detail, own)
+        rows = np.where(counted, np.cumsum(counted) - 1, -1)[part.position]
+        return Found(
+            job.layout,
+            groups,
+            role=roles(space, Field([member]), groups),
+            dense=searches.grouped(space, groups),
+            reach=reach,
+            values={"detail": detail, "min_size": min_size},
+            fields={
+                "STRENGTH": Field([to_points(found.strength, 0)]),
+                "SIGNIFICANCE": searches.look_up(space, groups, significance, np.nan),
+            },
+            nested=partial(_nesting, levels, rows.astype(np.int32), significance),
+        )
+
+
+def automatic_clusters(
+    space: Space, min_size: int, detail: float = DETAIL
+) -> tuple[Membership, Hierarchy | None]:
+    """The clusters among the points of one part whose weight is above zero."""
+    (part,), counted = space.parts, space.weight[0] > 0
+    weight = part.weight[counted]
+    if len(weight) < min(min_size, MIN_SIZE):
+        # Too few places to measure density: each that holds enough rows is a cluster.
+        cluster = np.where(weight >= min_size, np.arange(len(weight)), -1).astype(np.int32)
+        return Membership(cluster, cluster, 1.0 * (cluster >= 0), weight * np.nan), None
+    if space.kept.get("min_size") != min_size:
+        given = (part.index.subset(counted), weight, min_size, space.feedback)
+        space.kept["hierarchy"], space.kept["min_size"] = Hierarchy.of(*given), min_size
+    return space.kept["hierarchy"].clusters(detail), space.kept["hierarchy"]
+
+
+def _nesting(levels: Any, rows: Array, significance: Array) -> Iterator[Nesting]:
+    for detail, cluster in levels():
+        yield Nesting(detail, np.append(cluster, -1)[rows], significance)

@@ -1,0 +1,50 @@
+"""Every constant of the automatic method. benchmarks/fit.py fitted those in `Fitted`.
+
+Heights and contrasts are natural logarithms of ratios of density.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+
+class Fitted(NamedTuple):
+    # The three terms of the height that chance can give a group: any, a small one, a thin one.
+    chance_any: float = 0.37
+    chance_small: float = 2.6
+    chance_thin: float = 15.4
+    # A group is thin in so far as its elongation exceeds this; that of a disc is 1.
+    compact: float = 0.54
+    # A zone stays whole if it is this many times as isolated as its most distinct part.
+    cohesion: float = 2.6
+    # A part's height counts in proportion to this power of its share of the zone.
+    share_power: float = 0.12
+    # Background begins where a halving of density brings in this many times the last one's points,
+    background_rise: float = 5.0
+    # unless those points themselves stand this high above their surroundings.
+    background_height: float = 1.9
+    # A member is at most this far below the saddle to the next cluster,
+    flank_depth: float = 2.2
+    # and this far below the median density of its cluster.
+    contrast: float = 5.0
+
+
+FITTED = Fitted()
+
+# The rest were set by reasoning or by eye, and the fit takes them as given.
+
+# The default minimum size. Density is measured from one neighbour fewer, and from no more.
+MIN_SIZE = 10
+# A core distance is this many times the root mean square distance to those neighbours. It then
+# holds about six, which is just enough to link even scatter on a plane.
+CORE_FACTOR = 1.2
+HALVING = math.log(2)
+# A group is a region of its own if the gap to the rest is this many times its radius of gyration.
+REMOTE = 3.0
+# Only a cluster this many times as wide as every other can be the layer's own background.
+WIDEST = 2.5
+# It is even if log density deviates by less than this; sampling noise alone gives about 0.4.
+EVEN = 0.72
+# It is a slope if a plane explains more than this share of the variance of log density.
+SLOPE = 0.4

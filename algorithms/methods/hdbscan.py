@@ -1,0 +1,93 @@
+"""HDBSCAN (Campello, Moulavi and Sander 2013), with the GLOSH outlier score (Campello et al. 2015).
+
+All edges of one length are removed together, so the result does not depend on the order of rows.
+A length of zero, between coincident points, counts as the shortest length above zero.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..parallel.searches import Groups
+from ..parallel.space import Field, Space
+from ..spatial.boruvka import Edges, spanning_tree
+from ..spatial.condensed import CondensedTree, best_below, condense, subtree_sums, topmost
+from ..spatial.core_distance import LISTED, core_distances
+from ..spatial.kernel import kernel
+from ..specs import methods
+from ..table import Array
+from .estimator import Estimator, Found
+from .job import Job
+from .neighbours import neighbour_lists
+
+
+class HDBSCAN(Estimator):
+    spec = methods.HDBSCAN
+    weighted = True
+
+    def find(self, job: Job, params: dict[str, Any]) -> Found:
+        space, runner = job.layout.space, job.scheduler.runner
+        weight, min_size = space.weight[0], params["min_size"]
+        min_samples = params["min_samples"] or min_size
+        with space.feedback.stage(0.05, 0.85):
+            if space.kept.get("min_samples") != min_samples:
+                space.kept["spanning tree"] = _mutual_reachability(space, min_samples)
+                space.kept["min_samples"] = min_samples
+        core, edges = space.kept["spanning tree"]
+        tree = condense(runner, edges, core, weight, min_size)
+        leaf = np.bincount(tree.parent + 1, minlength=len(tree.parent) + 1)[1:] == 0
+        worth = stabilities(tree, weight)
+        eligible = leaf | (params["selection"] == "eom") & (worth >= best_below(tree.parent, worth))
+        eligible[-1] &= params["allow_single_cluster"] and space.total_weight >= min_size
+        group = runner.take(topmost(tree.parent, eligible), tree.node)
+
+        groups, member = Groups(Field([group]), len(leaf)), group >= 0
+        formed, peak = tree.formed, _peak_lengths(tree.parent, tree.formed)
+        fields = {
+            "PROB": np.minimum(runner.take(np.append(formed, 0), group) / tree.entered, 1),
+            "OUTLIER": 1 - runner.take(peak, tree.node) / tree.entered,
+            "EXEMPLAR": member & (tree.entered == runner.take(formed * leaf, tree.node)),
+        }
+        return Found(
+            job.layout,
+            groups,
+            role=Field([(~member).astype(np.int8)]),
+            dense=Field([member]),
+            reach=float(np.median(tree.entered[member])) if member.any() else 1.0,
+            values={"min_size": min_size, "min_samples": min_samples},
+            fields={name: Field([values]) for name, values in fields.items()},
+        )
+
+
+def _mutual_reachability(space: Space, min_samples: int) -> tuple[Array, Edges]:
+    """The core distances and the minimum spanning tree, with no length of zero."""
+    (part,), stage = space.parts, space.feedback.stage
+    with stage(0, 0.5):
+        lists = neighbour_lists(space, min(max(min_samples - 1, 4), LISTED))
+        enough = min(min_samples, space.total_weight)
+        core = core_distances(part.index, part.weight, enough, *lists)
+    with stage(0.5, 1):
+        edges = spanning_tree(part.index, core, *lists)
+    if core.all():
+        return core, edges
+    shortest = min(each.min(where=each > 0, initial=np.inf) for each in (core, edges.length))
+    shortest = shortest if shortest < np.inf else 1.0
+    return np.maximum(core, shortest), edges._replace(length=np.maximum(edges.length, shortest))
+
+
+def stabilities(tree: CondensedTree, weight: Array) -> Array:
+    """For each node, the sum over its points of λ on leaving less λ at birth; λ = 1 / length."""
+    own = tree.own_sums(weight)
+    size = subtree_sums(tree.parent, own[:, None])[:, 0]
+    return tree.own_sums(weight / tree.entered) + (size - own) / tree.formed - size / tree.ended
+
+
+@kernel
+def _peak_lengths(parent: Array, formed: Array) -> Array:
+    """The shortest length at which each node or a descendant of it exists."""
+    peak = formed.copy()
+    for node in range(len(parent) - 1):
+        peak[parent[node]] = min(peak[parent[node]], peak[node])
+    return peak
