@@ -31,10 +31,10 @@ from . import labelled, scenes, sequences, shapes
 # Each score's weight in the sum, and the value above which it earns no more.
 GOALS = {
     "planar": (1.5, 0.89),
-    "planar, all labelled": (3.0, 0.89),
+    "planar, all labelled": (5.0, 0.89),
     "scenes": (2.0, 0.99),
     "shapes": (1.0, 1.0),
-    "even scatter": (2.0, 0.99),
+    "even scatter": (4.0, 0.99),
     "sequences": (1.0, 0.9),
     "steadiness": (1.5, 1.0),
     "background": (2.0, 1.0),
@@ -100,7 +100,7 @@ def _cases() -> Iterator[Callable[[Fitted], Scores]]:
     for name, X, truth in shapes.suite(shapes.TUNING):
         if len(X) < 10_000:
             yield partial(_known, "shapes", labelled.score, name, Layer.of(X), truth)
-    for n, seeds in ((100, 8), (300, 8), (1000, 8), (3000, 6), (20_000, 1)):
+    for n, seeds in ((100, 8), (300, 8), (1000, 8), (3000, 8), (15_000, 4)):
         for name, X in (case for seed in range(seeds) for case in scenes.even_scatter(n, seed)):
             yield partial(_even, name, Layer.of(X))
     for name in (*(each[0] for each in sequences.SEQUENCES.values()), *sequences.OTHERS):

@@ -1,4 +1,4 @@
-"""Real catalogs with well-known sequences, as points in metres, for judging the automatic method."""
+"""Real catalogs with well-known sequences, in metres, for judging the automatic method."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """A seeded generator of labelled point sets: many shapes, sizes, contrasts and noise levels.
 
 A family draws a layout, which is a list of clusters, each a function from a count to points.
-The constants behind the methods' defaults were chosen on TUNING; HELD_ASIDE is only reported.
+The constants of the automatic method were fitted on TUNING; HELD_ASIDE is only reported.
 """
 
 from __future__ import annotations
@@ -174,8 +174,29 @@ def faults_3d(rng: Generator) -> list[Cluster]:
     return [fault(i, rng.uniform(0, 0.4)) for i in range(rng.integers(2, 5))]
 
 
+def walks(rng: Generator) -> list[Cluster]:
+    def walk(row: int) -> Cluster:
+        def draw(n: int) -> Array:
+            across = np.cumsum(rng.normal(size=n)) * 0.25 / np.sqrt(n)
+            return np.column_stack([np.linspace(0, 6, n), 1.5 * row + across])
+
+        return draw
+
+    return [walk(row) for row in range(rng.integers(2, 5))]
+
+
+def touching(rng: Generator) -> list[Cluster]:
+    """Balls in a row, or blocks that meet at their corners."""
+    count, dim = rng.integers(2, 5), rng.integers(2, 4)
+    if rng.random() < 0.5:
+        return [_shell(rng, 2.05 * i * np.eye(dim)[0], 0, 1) for i in range(count)]
+    return [_box(rng, [1.02 * i] * dim, [1.0] * dim) for i in range(count)]
+
+
 TUNING = (blobs, overlapping, rings, stripes, waves, patches, blobs_3d, chain_3d)
-HELD_ASIDE = (moons, spirals, nested, ellipses, heavy_tails, zigzags, shells_3d, faults_3d)
+HELD_ASIDE = (
+    moons, spirals, nested, ellipses, heavy_tails, zigzags, shells_3d, faults_3d, walks, touching,
+)  # fmt: skip
 
 
 def forty(rng: Generator) -> list[Cluster]:

@@ -29,12 +29,19 @@ class Clustering(Tool):
         cls.returns = (NUM_CLUSTERS, *method.values)
 
     def destinations(self) -> Sequence[Any]:
+        nested = parameters.layer(
+            "NESTED", "Nested clusters", Source.VectorPolygon,
+            "The clusters at several details, from whole zones to single peaks, each with its "
+            "parent and the statistics of a hull.",
+        )  # fmt: skip
+        nested.setCreateByDefault(False)
         return [
             parameters.layer(
                 "OUTPUT", "Clustered points", Source.VectorPoint,
                 "Every feature of the input, with its cluster and its role.",
             ),
             parameters.hulls("HULLS"),
+            *([nested] if self.method.nested else []),
             *([parameters.table("TABLE", "Table", self.method.table)] if self.method.table else []),
             parameters.page(
                 "REPORT", "Report",
@@ -51,12 +58,13 @@ class Clustering(Tool):
         feedback = job.feedback
         estimator = estimator_for(self.method.name, **job.pick(self.method.parameters))
         hulls, report = job.wants("HULLS", "shapely"), job.wants("REPORT", "shapely", "matplotlib")
+        nested = job.wants("NESTED", "shapely")
         with feedback.stage(0, 0.1):
             source = job.inputs["INPUT"].open(job.values, feedback)
-        with feedback.stage(0.1, 0.8 if report else 1):
+        with feedback.stage(0.1, 0.5 if nested else 0.8 if report else 1):
             result = pipeline.run(
                 source, estimator, job.pick(OPTIONS), feedback,
-                hulls=hulls, describing=report, rows=size_of(source), name=job.inputs["INPUT"].name,
+                hulls=hulls, describing=report or nested, rows=size_of(source), name=job.inputs["INPUT"].name,
             )  # fmt: skip
         colours = dict(enumerate(result.colours.tolist(), 1))
         job.write("OUTPUT", rows_of(source), result.columns, colours)
@@ -64,6 +72,11 @@ class Clustering(Tool):
             job.write("TABLE", TableRows(result.clustering.table))
         if result.hulls is not None:
             job.write_hulls("HULLS", result.hulls, source)
+        if nested:
+            from ..algorithms.workflows.nested import nested_clusters
+
+            with feedback.stage(0.5, 0.8 if report else 1):
+                job.write_hulls("NESTED", nested_clusters(result, feedback), source)
         if report:
             from ..algorithms.report.page import report_html
 

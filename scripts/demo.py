@@ -37,7 +37,7 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     points, hulls = folder / "clusters.gpkg", folder / "hulls.gpkg"
     command = [
-        "qgis_process", "run", "densiclust:dps",
+        "qgis_process", "run", "densiclust:autocluster",
         f"--INPUT={ROOT / 'resources' / 'demo_catalog.csv'}",
         f"--OUTPUT={points}", f"--HULLS={hulls}", f"--REPORT={folder / 'report.html'}",
     ]  # fmt: skip

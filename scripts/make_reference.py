@@ -57,6 +57,9 @@ def section(tool: Any) -> Iterator[str]:
         yield f"It also takes the {' and the '.join(map(link, shared))}."
     if method := getattr(tool, "method", None):
         yield fields("Further point field", method.fields)
+        yield fields(
+            "Field of NESTED, before those of a hull", outputs.NESTED_FIELDS * method.nested
+        )
         yield table(("CLUSTER_ROLE", "Meaning"), method.roles.items())
     yield fields("Returned value", tool.returns)
 

@@ -6,7 +6,7 @@ outline points of its clusters, and `join` builds the hulls from those.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,6 +64,7 @@ def describe(
     measures: Measures | None = None,
     sizes: Array | None = None,
     colours: Array | None = None,
+    more: Mapping[str, Array] | None = None,
     feedback: Feedback | None = None,
 ) -> Hulls:
     """The hull and the statistics of every cluster.
@@ -71,7 +72,7 @@ def describe(
     `xy` is (n, 2) in the layer's CRS, finite where the label is not negative. Labels run from 0
     with no gap. Hulls cover the `dense` points, all by default. `reach` is the linking distance in
     metres, which is the radius of a zone. `sizes` and `colours` have a row for each cluster; by
-    default they are counted and chosen here.
+    default they are counted and chosen here. `more` holds further hull fields.
     """
     members = Groups.of(labels)
     pen = Pen(frame, shape, _usable(reach, xy, members, frame))
@@ -88,8 +89,9 @@ def describe(
         "CLUSTER_ID": np.arange(1, len(members) + 1),
         "CLUSTER_SIZE": members.sizes if sizes is None else sizes,
         "CLUSTER_COLOUR": colour_clusters(xy, labels, frame) if colours is None else colours,
+        **(more or {}),
     }
-    return _hulls(given | {name: _stacked([part[name] for part in parts]) for name in parts[0]})
+    return _hulls(given | {name: stacked([part[name] for part in parts]) for name in parts[0]})
 
 
 def thin(
@@ -148,7 +150,8 @@ def _hulls(columns: dict[str, Any]) -> Hulls:
     return Hulls(columns["geometries"], declared, columns["drawn"])
 
 
-def _stacked(parts: list[Array]) -> Array:
+def stacked(parts: list[Array]) -> Array:
+    """The pieces of a column, end to end."""
     return (np.ma if np.ma.isMaskedArray(parts[0]) else np).concatenate(parts)
 
 

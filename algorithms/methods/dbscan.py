@@ -7,6 +7,7 @@ A border point joins its nearest core point, so the result does not depend on th
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,20 +16,20 @@ import numpy as np
 from ..errors import DensiclustError
 from ..parallel import searches
 from ..parallel.layout import Layout
+from ..parallel.searches import Groups
 from ..parallel.space import Field, Space
 from ..spatial.balls import Ball, exact_scale
 from ..specs import methods
 from ..table import Array
-from . import ladder
-from .contours import LINK, contours
 from .estimator import Estimator, Found, roles
 from .job import Job, as_row_values
-from .levels import REACHED, Histogram, point_densities
+from .levels import REACHED, point_densities
 from .neighbours import nearest_neighbours
+from .radius_search import best_radius_and_level, even_radius
 from .reach import radius_holding
+from .reference import reference_of
 
 MIN_SIZE = 5
-WIDENINGS = 6
 
 
 class DBSCAN(Estimator):
@@ -39,8 +40,8 @@ class DBSCAN(Estimator):
         stage = job.context.feedback.stage
         radius, min_size = params["radius"], params["min_size"] or MIN_SIZE
         if radius is None:
-            with stage(0, 0.7):
-                radius, min_size = _estimate(job.layout.space, params["min_size"])
+            with stage(0, 0.3):
+                radius, min_size = _matching(job, params["min_size"], params["core_only"])
         days = params["time_window_days"]
         layout = job.layout if days is None else _with_time(job, radius, days)
         space = layout.space
@@ -49,11 +50,8 @@ class DBSCAN(Estimator):
             enough = min_size * REACHED * ball.scale
             counts = searches.ball_sums(space, ball, space.weight, enough=enough)
             core = space.each(np.greater_equal, counts, enough)
-        with stage(0.6, 0.8):
-            groups = searches.clusters(space, core, radius)
-        if not params["core_only"]:
-            with stage(0.8, 0.95):
-                groups = searches.extended(space, groups, radius)
+        with stage(0.6, 0.95):
+            groups = _clusters(space, core, radius, params["core_only"])
         return Found(
             layout,
             groups,
@@ -65,45 +63,36 @@ class DBSCAN(Estimator):
         )
 
 
-def _estimate(space: Space, min_size: int | None) -> tuple[float, int]:
-    """The radius and minimum size that show the most real clusters and the fewest others.
+def _clusters(space: Space, core: Field, radius: float, core_only: bool) -> Groups:
+    with space.feedback.stage(0, 0.6):
+        groups = searches.clusters(space, core, radius)
+    with space.feedback.stage(0.6, 1):
+        return groups if core_only else searches.extended(space, groups, radius)
 
-    The density contours tell what share of the points should be core. A wider radius or a
-    smaller share leaves fewer stray clusters, until real ones begin to merge or vanish.
-    """
-    if space.size < ladder.FEWEST_POINTS:
+
+def _matching(job: Job, min_size: int | None, core_only: bool) -> tuple[float, int]:
+    """The radius, and the minimum size unless it is given, that match the automatic clusters."""
+    space = job.layout.space
+    reference = reference_of(job, space)
+    if reference.core is None:
         min_size = min_size or MIN_SIZE
         return radius_holding(space, min_size, 0.5, space.weight), min_size
-    tree, choice = contours(space)
-    even = (choice < 0).all()
-    if even:
-        space.feedback.info(ladder.EVEN_SCATTER.format("the values are set to find no cluster"))
-    share = 1e-12 if even else min(tree.best_share(choice), 0.99)
-    if min_size is not None:
-        radius = radius_holding(space, min_size, share, space.weight)
-        return radius / 1.25 if even else radius, min_size
-    radius = LINK * tree.radius
-    if even:
-        counts = point_densities(space, radius, 0.0).values
+    if reference.is_even("the values are set to find no cluster"):
+        if min_size is not None:
+            return radius_holding(space, min_size, 1e-12, space.weight) / 1.25, min_size
+        counts = point_densities(space, radius := even_radius(reference), 0.0).values
         return radius, math.floor(max(space.gather(space.each(np.max, counts)))) + 1
-    summits, best, score = tree.summits(choice), (radius, MIN_SIZE), -math.inf
-    known = choice.max() + 1
-    for _ in range(WIDENINGS):
-        counts = point_densities(space, radius, 0.0).values
-        histogram, most = Histogram.of(space, counts), 0
-        for part in (1, 0.93, 0.8):
-            if known * part**0.5 <= score:
-                break
-            size = max(2, round(0.99 * histogram.quantile(1 - part * share)))
-            groups = searches.clusters(space, space.each(np.greater_equal, counts, size), radius)
-            real = int(np.count_nonzero(searches.totals(space, groups, summits)))
-            if (here := real * part**0.5 - (groups.limit - real) / 3) > score:
-                best, score = (radius, size), here
-            most = max(most, real)
-        if most <= score:
-            break
-        radius *= 1.5
-    return best
+
+    def trial(radius: float, counts: Field, levels: Sequence[float]) -> Iterator[Array]:
+        for level in levels:
+            core = Field([counts[0] >= round(level) * REACHED])
+            yield _clusters(reference.space, core, radius, core_only).of[0]
+
+    # A thinned point counts itself once, and stands for the others.
+    thinning, lone = reference.thinning, float(np.median(reference.space.weight[0]))
+    level = None if min_size is None else 1 + (min_size - 1) / thinning
+    radius, level = best_radius_and_level(reference, trial, 3 * lone, level)
+    return radius, min_size or max(1 + (round(level) - 1) * thinning, 1)
 
 
 def _with_time(job: Job, radius: float, days: float) -> Layout:

@@ -14,18 +14,21 @@ import numpy as np
 from ..errors import DensiclustError
 from ..parallel import searches
 from ..parallel.searches import Groups
-from ..parallel.space import Field, Part
+from ..parallel.space import Field, Part, Space
 from ..spatial import balls, nearest
 from ..spatial.kernel import kernel
 from ..spatial.sorting import sorted_order
 from ..specs import methods
 from ..table import Array
-from . import growth, valleys
+from . import growth
 from .estimator import Estimator, Found
 from .job import Job
-from .neighbours import dense_part, neighbour_lists
+from .neighbours import neighbour_lists
+from .reference import reference_of
 
 K = 12
+# The values of K that are tried when the centres are chosen from the data.
+_TRIED = (K, 8, 5, 18)
 CENTRE, CORE, OUTLIER = range(3)
 
 
@@ -40,58 +43,42 @@ class Peaks(NamedTuple):
     denser: Array  # the nearest denser point; -1 for the densest
 
 
+class Graph(NamedTuple):
+    """All that follows from K alone."""
+
+    k: int
+    unit: float
+    cutoff: float | None
+    peaks: Peaks
+    score: Array  # by which centres are counted off, in the order of density
+    mean: Array  # of each point's K distances
+    reach: Array  # the last of them
+
+    @property
+    def outlier(self) -> Array:
+        return self.reach > self.reach.mean() * (1 + 1e-12)
+
+
 class DensityPeaks(Estimator):
     spec = methods.DENSITY_PEAKS
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
-        space, stage = job.layout.space, job.context.feedback.stage
-        (part,) = space.parts
-        k, unit = min(params["k"] or K, len(part) - 1), _unit(job)
-        longest = max(valleys.NEIGHBOURS, *(each["k"] or K for each in job.settings))
-        with stage(0.05, 0.4):
-            distance, found = neighbour_lists(space, longest)
-        variant = params["variant"]
-        automatic = all(params[name] is None for name in ("n_clusters", "min_rho", "min_delta"))
-        counted_on_map = params["n_clusters"] and not job.attributes and variant != "classic"
-        with stage(0.4, 0.7):
-            zone = valleys.zones(space, distance, found) if automatic or counted_on_map else None
-        runner, call = part.index.runner, part.index.runner.call
-        spread, mean, reach = np.ones(len(part)), np.zeros(len(part)), np.zeros(len(part))
-        lists, tiles = (distance, found, part.weight, k), runner.tiles(len(part) if k else 0, 5000)
-        runner.run(_spreads, tiles, *lists, spread, mean, reach, light=True)
-        outlier = reach > reach.mean() * (1 + 1e-12)
-
-        values = {"k": k}
-        with stage(0.7, 0.85):
-            if variant == "classic":
-                values["cutoff"] = params["cutoff"] or float(np.median(reach)) or 1.0
-                ball = balls.Ball(values["cutoff"])
-                rho = balls.ball_sums(part.index, part.index, part.weight, ball) - 1
-                peaks = _peaks(part, distance, found, rho, 1 / (1 + rho))
-            else:
-                rho = runner.apply(lambda s: np.exp(-s / unit), np.float64, spread)
-                peaks = _peaks(part, distance, found, rho, spread)
-
-        if automatic and zone is not None:
-            centres = peaks.order[_zone_peaks(peaks, zone)]
-            valleys.note_if_one(space, len(centres))
-        else:
-            centres = _centres(peaks, params, zone)
-
-        label, dense = np.full(len(part), -1, np.int32), ~outlier
-        label[centres] = np.arange(len(centres))
+        space, stage, lowest = job.layout.space, job.context.feedback.stage, None
+        if all(params[name] is None for name in ("n_clusters", "min_rho", "min_delta")):
+            with stage(0.05, 0.2):
+                k, count, lowest = _matching(job, params)
+            params = params | {"k": k, "n_clusters": count}
+        with stage(0.2, 0.6):
+            neighbour_lists(space, max(params["k"] or K, *(s["k"] or 1 for s in job.settings)))
+        with stage(0.6, 0.85):
+            graph = _graph(job, params["k"] or K, params)
+        if lowest is not None:
+            params = params | {"n_clusters": max(np.count_nonzero(graph.score >= lowest), 1)}
+        centres = _centres(graph, params)
         with stage(0.85, 0.95):
-            if variant != "esdts":
-                call(growth.follow, peaks.order, peaks.denser, label)
-            elif automatic and zone is not None and params["k"] is None:
-                # Growth from one centre cannot be relied on to follow a long, evenly filled shape.
-                label = runner.take(np.argsort(zone[centres]).astype(np.int32), zone)
-                dense = dense_part(space, found, reach, label)
-            else:
-                call(growth.grow, distance, found, k, centres, np.where(outlier, -1.0, mean), label)
-                call(growth.vote, distance, found, k, unit, label)
-            label = searches.extended(space, Groups(Field([label]), len(centres))).of[0]
+            label = _labels(space, graph, centres, params["variant"])
 
+        dense = ~graph.outlier
         dense[centres] = True
         role = np.where(dense, np.int8(CORE), np.int8(OUTLIER))
         role[centres] = CENTRE
@@ -102,11 +89,67 @@ class DensityPeaks(Estimator):
             Groups(Field([label]), len(centres)),
             role=Field([role]),
             dense=Field([dense]),
-            reach=float(reach.mean()) or 1.0,
-            values=values,
-            fields={"RHO": Field([peaks.rho]), "DELTA": Field([peaks.delta])},
-            diagnostic=partial(_log_density, peaks.spread, part.position),
+            reach=float(graph.reach.mean()) or 1.0,
+            values={"n_clusters": len(centres), "k": graph.k, "cutoff": graph.cutoff},
+            fields={"RHO": Field([graph.peaks.rho]), "DELTA": Field([graph.peaks.delta])},
+            diagnostic=partial(_log_density, graph.peaks.spread, space.parts[0].position),
         )
+
+
+def _matching(job: Job, params: dict[str, Any]) -> tuple[int, int, float | None]:
+    """K and the number of centres that match the automatic clusters.
+
+    If those cover only part of the layer, also the lowest score of a centre, which tells the rest.
+    """
+    reference = reference_of(job, job.layout.space)
+    found, best = len(reference.sizes), (-1.0, params["k"] or K, 1, 0.0)
+    if reference.is_even("they form one cluster") or not found:
+        return best[1], 1, None
+    counts = {round(found * each) for each in (0.8, 0.9, 1.1, 1.25)} | {found + 1, found + 2}
+    # Longer lists of neighbours would cost a large layer too much memory.
+    for k in [params["k"]] if params["k"] else _TRIED[: None if reference.whole else -1]:
+        with reference.space.feedback.stage(0, 0):
+            graph = _graph(reference.job, k, params)
+            for count in sorted(counts | {found}, key=lambda each: (abs(each - found), each)):
+                if 0 < count <= len(graph.score):
+                    centres = _centres(graph, params | {"n_clusters": count})
+                    label = _labels(reference.space, graph, centres, params["variant"])
+                    if (match := reference.match(label, background=False)) > best[0]:
+                        best = match, k, count, np.sort(graph.score)[-count:][0]
+    _, k, count, lowest = best
+    closer = 1 if job.attributes else reference.thinning ** (1 / reference.dimension)
+    return k, count, None if reference.covered == 1 else lowest * closer
+
+
+def _graph(job: Job, k: int, params: dict[str, Any]) -> Graph:
+    (part,) = job.layout.space.parts
+    k, unit, runner, cutoff = min(k, len(part) - 1), _unit(job), part.index.runner, None
+    distance, found = neighbour_lists(job.layout.space, k)
+    spread, mean, reach = np.ones(len(part)), np.zeros(len(part)), np.zeros(len(part))
+    lists, tiles = (distance, found, part.weight, k), runner.tiles(len(part) if k else 0, 5000)
+    runner.run(_spreads, tiles, *lists, spread, mean, reach, light=True)
+    if params["variant"] == "classic":
+        cutoff = params["cutoff"] or float(np.median(reach)) or 1.0
+        rho = balls.ball_sums(part.index, part.index, part.weight, balls.Ball(cutoff)) - 1
+        peaks = _peaks(part, distance, found, rho, 1 / (1 + rho))
+    else:
+        rho = runner.apply(lambda s: np.exp(-s / unit), np.float64, spread)
+        peaks = _peaks(part, distance, found, rho, spread)
+    # On a map rho is nearly 1 everywhere, so the paper's product would pick lone points.
+    score = rho * peaks.delta if job.attributes or cutoff else peaks.delta / spread
+    return Graph(k, unit, cutoff, peaks, runner.take(score, peaks.order), mean, reach)
+
+
+def _labels(space: Space, graph: Graph, centres: Array, variant: str) -> Array:
+    call, label = space.scheduler.runner.call, np.full(len(graph.mean), -1, np.int32)
+    label[centres] = np.arange(len(centres))
+    if variant == "esdts":
+        lists = (*neighbour_lists(space, graph.k), graph.k)
+        call(growth.grow, *lists, centres, np.where(graph.outlier, -1.0, graph.mean), label)
+        call(growth.vote, *lists, graph.unit, label)
+    else:
+        call(growth.follow, graph.peaks.order, graph.peaks.denser, label)
+    return searches.extended(space, Groups(Field([label]), len(centres))).of[0]
 
 
 def _unit(job: Job) -> float:
@@ -183,8 +226,9 @@ def _listed_denser(
                 break
 
 
-def _centres(peaks: Peaks, params: dict[str, Any], zone: Array | None) -> Array:
-    """The centres, densest first, by thresholds or count. `zone` is given on a map."""
+def _centres(graph: Graph, params: dict[str, Any]) -> Array:
+    """The centres, densest first, by thresholds or count."""
+    peaks = graph.peaks
     rho, delta, count = peaks.rho[peaks.order], peaks.delta[peaks.order], params["n_clusters"]
     least_rho, least_delta = params["min_rho"] or 0, params["min_delta"] or 0
     allowed = np.flatnonzero((rho >= least_rho) & (delta >= least_delta))
@@ -200,20 +244,9 @@ def _centres(peaks: Peaks, params: dict[str, Any], zone: Array | None) -> Array:
             f"n_clusters is {count}, but only {len(allowed)} distinct points can be centres; "
             "ask for fewer."
         )
-    score = rho * delta
-    if zone is not None:
-        # On a map rho is nearly 1 everywhere, so the paper's product would pick lone points.
-        score = delta / peaks.spread[peaks.order]
-        real = _zone_peaks(peaks, zone)
-        score[real] += score.max()
-    return peaks.order[np.sort(allowed[np.argsort(-score[allowed], kind="stable")[:count]])]
-
-
-def _zone_peaks(peaks: Peaks, zone: Array) -> Array:
-    """Where the densest point of each zone stands in the order of density."""
-    first = np.full(zone.max() + 1, np.inf)
-    np.minimum.at(first, zone, peaks.rank)
-    return np.sort(first).astype(np.int64)
+    score = graph.score[allowed]
+    high = np.flatnonzero(score >= np.partition(score, -count)[-count])
+    return peaks.order[np.sort(allowed[high[np.argsort(-score[high], kind="stable")[:count]]])]
 
 
 def _log_density(spread: Array, position: Array) -> dict[str, Array]:

@@ -6,6 +6,7 @@ components at the radius, and stage 3 joins components that stand together, apar
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,24 +17,22 @@ from ..parallel.searches import Groups
 from ..parallel.space import Field, Space
 from ..specs import methods
 from ..table import Array
-from . import anomalies, ladder
+from . import anomalies
 from .crowding import Cells, cells_for
-from .estimator import Estimator, Found, roles
+from .estimator import Estimator, Found
 from .job import Job
 from .levels import Densities, point_densities
-from .nesting import FINE
 from .radius import spectrum
-from .reach import ladder_radius
+from .radius_search import best_radius_and_level, even_radius
+from .reference import Reference, reference_of
 
 Q_PER_DIMENSION = -1.35
 MERGE_Q_PER_DIMENSION = -1.15
 BETA = -0.25
-# With none of these set, each cluster gets its own level. Its points link at LINK times the radius.
+# With none of these set, the radius and the level are those that match the automatic clusters.
 _MAIN = ("radius", "q", "alpha", "beta", "passes")
-GROWTH, LINK = 0.22, 0.8
-RULE = ladder.Rule(noise=0.36, power=0.62, height=0.0, points=13, whole=0.05, per_elongation=1.25)
-# No cluster is divided at a higher level than this beta gives; that keeps the result steady.
-CEILING_BETA = -0.05
+# Two values that set the same thing may both be given if they are this close, as reported ones are.
+_AGREEING = 1e-4
 ISOLATED, JOINED, UNCONFIRMED = range(3)
 
 
@@ -43,24 +42,31 @@ class DPS(Estimator):
     words: ClassVar = {"DPS_STAGE3": ("isolated", "joined", "unconfirmed")}
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
-        _check(params)
+        if max(params["keep_passes"] or [1]) > (params["passes"] or 1):
+            raise DensiclustError(
+                "keep_passes names a pass that does not run; raise passes to match."
+            )
         space, stage = job.layout.space, job.context.feedback.stage
-        measured = job.context.values is not None
-        automatic = not params["merge"] and all(params[name] is None for name in _MAIN)
-        if automatic and not measured and space.size >= ladder.FEWEST_POINTS:
-            return _with_local_levels(job, params["p"])
-
-        with stage(0.05, 0.25):
+        measured, alpha = job.context.values is not None, None
+        with stage(0.05, 0.35):
+            if not (measured or params["merge"]) and all(params[name] is None for name in _MAIN):
+                radius, alpha = _matching(reference_of(job, space), params["p"])
+                params = params | {"radius": radius}
             values = _radius(job, params)
         radius = values["radius"]
-        with stage(0.25, 0.55):
+        with stage(0.35, 0.6):
             if measured:
                 cells = Cells(space, space)
                 densities, score = anomalies.anomaly_densities(space, radius, params["p"])
             else:
                 cells, densities = _densities(space, radius, params["p"])
+        if alpha is not None:
+            # Given as a beta of few digits, so that what the report shows repeats the run.
+            highest = max(space.gather(space.each(np.max, densities.values)))
+            beta = densities.beta(min(alpha, 1.1 * highest))
+            params = params | {"beta": min(max(round(beta, 6), -0.999999), 0.999999)}
         default_level = measured and params["alpha"] is None and params["beta"] is None
-        with stage(0.55, 0.8):
+        with stage(0.6, 0.8):
             level = {"alpha": anomalies.ALPHA} if default_level else {}
             taken_in, alphas, values["beta"] = carve_passes(densities, params | level)
             taken_in = cells.to_points(taken_in)
@@ -86,17 +92,49 @@ class DPS(Estimator):
         }
         level_of = space.apply(_by_pass, np.float64, taken_in, (np.nan, *alphas))
         density = cells.to_points(densities.values)
-        return _found(job, groups, groups, values, density, taken_in, level_of, status)
+        core, own = searches.grouped(space, groups), (density, taken_in, level_of, status)
+        fields = {field.name: each for field, each in zip(self.spec.fields, own, strict=True)}
+        return Found(
+            job.layout,
+            groups,
+            space.apply(np.logical_not, np.int8, core),
+            core,
+            radius,
+            values,
+            fields,
+        )
+
+
+def _matching(reference: Reference, p: float) -> tuple[float | None, float | None]:
+    """A radius and alpha; or neither, for too few points to have automatic clusters."""
+    if reference.core is None:
+        return None, None
+    if reference.is_even("the level is set to find no cluster"):
+        return even_radius(reference), np.inf
+    # On an even plane, a density is this share of the count within the radius.
+    space, share = reference.space, 2 / ((p + 1) * (p + 2))
+
+    def trial(radius: float, _: Field, levels: Sequence[float]) -> Iterator[Array]:
+        perfect_set = point_densities(space, radius, p).perfect_sets()
+        for level in levels:
+            yield searches.clusters(space, perfect_set(share * level), radius).of[0]
+
+    lone = float(np.median(space.weight[0]))
+    radius, level = best_radius_and_level(reference, trial, 1.3 * lone / share)
+    return radius, share * level * reference.thinning
 
 
 def _radius(job: Job, params: dict[str, Any]) -> dict[str, Any]:
-    space = job.layout.space
-    if params["radius"] is not None:
-        return {"radius": params["radius"]}
+    space, radius = job.layout.space, params["radius"]
+    if params["q"] is None and radius is not None:
+        return {"radius": radius}
     if params["q"] is None and job.context.values is not None:
         return {"radius": anomalies.survey_radius(space)}
     q = params["q"] or Q_PER_DIMENSION * job.dimension
-    return {"radius": spectrum(space).power_mean(q, job.dimension), "q": q}
+    mean = spectrum(space).power_mean(q, job.dimension)
+    if radius is not None and abs(radius / mean - 1) > _AGREEING:
+        raise DensiclustError("radius and q set the same thing; give only one of them.")
+    return {"radius": mean, "q": q}
 
 
 def _densities(space: Space, radius: float, p: float) -> tuple[Cells, Densities]:
@@ -108,79 +146,12 @@ def _densities(space: Space, radius: float, p: float) -> tuple[Cells, Densities]
     return space.kept["densities"]
 
 
-def _with_local_levels(job: Job, p: float) -> Found:
-    """Each cluster is carved at a level of its own, then takes its fringe within the radius."""
-    space, stage = job.layout.space, job.context.feedback.stage
-    with stage(0.05, 0.25):
-        radius = ladder_radius(space, GROWTH)
-    with stage(0.25, 0.4):
-        densities = point_densities(space, radius, p)
-    with stage(0.4, 0.75):
-        height = _heights(densities)
-    with stage(0.75, 0.9):
-        tree = ladder.Ladder.of(space, densities.values, height, radius, LINK, ladder.variance(p))
-    choice = tree.choose(RULE, densities.alpha(CEILING_BETA))
-    if (choice < 0).all():
-        space.feedback.info(ladder.EVEN_SCATTER.format("there is no cluster"))
-    cores, alphas = tree.clusters(choice), tree.levels(choice)
-    groups = searches.extended(space, cores, among=tree.flanks(choice))
-    del height, tree
-    groups = searches.extended(space, groups, radius)
-    values: dict[str, Any] = {"radius": radius, "passes": int(cores.limit > 0)}
-    if cores.limit:
-        values |= {"alpha": float(alphas.min()), "beta": densities.beta(alphas.min())}
-    taken_in = searches.look_up(space, cores, np.ones(cores.limit, np.int8), -1)
-    level_of = searches.look_up(space, cores, alphas, np.nan)
-    return _found(
-        job, groups, cores, values, densities.values, taken_in, level_of, _no_status(space)
-    )
-
-
-def _heights(densities: Densities) -> Field:
-    """A point's rung on the ladder is the highest at whose level it survives stage 1."""
-    space, perfect_set = densities.space, densities.perfect_sets()
-    height = ladder.heights(space, densities.values)
-    rungs = max(space.gather(space.each(np.max, height))) // FINE + 1
-    survived = space.each(np.zeros_like, height, np.int16)
-    for rung in range(rungs):
-        with space.feedback.stage(rung / rungs, (rung + 1) / rungs):
-            alive = perfect_set(ladder.level_at(space, rung))
-        if not any(space.gather(space.each(np.any, alive))):
-            break
-        survived = space.apply(np.add, np.int16, survived, alive)
-    return space.apply(_carved_height, np.int32, height, survived)
-
-
-def _carved_height(height: Array, survived: Array) -> Array:
-    """Within its rung a point stands by its density, which is seldom eight rungs higher."""
-    foot = (survived.astype(np.int32) - 1) * FINE
-    return foot + np.clip((height - foot) >> 3, 0, FINE - 1)
-
-
-def _found(job: Job, groups: Groups, cores: Groups, values: dict[str, Any], *own: Field) -> Found:
-    space = job.layout.space
-    core = searches.grouped(space, cores)
-    names = (each.name for each in methods.DPS.fields)
-    fields = dict(zip(names, own, strict=True))
-    return Found(
-        job.layout, groups, roles(space, core, groups), core, values["radius"], values, fields
-    )
-
-
 def _no_status(space: Space) -> Field:
     return space.each(np.full_like, space.weight, -1, np.int8)
 
 
 def _by_pass(taken_in: Array, table: tuple[float, ...]) -> Array:
     return np.take(table, taken_in, mode="clip")
-
-
-def _check(params: dict[str, Any]) -> None:
-    for one, other in (("radius", "q"), ("alpha", "beta")):
-        if params[one] is not None and params[other] is not None:
-            raise DensiclustError(f"{one} and {other} set the same thing; give only one of them.")
-    if max(params["keep_passes"] or [1]) > (params["passes"] or 1):
-        raise DensiclustError("keep_passes names a pass that does not run; raise passes to match.")
 
 
 def carve_passes(densities: Densities, params: dict[str, Any]) -> tuple[Field, list[float], float]:
@@ -191,7 +162,10 @@ def carve_passes(densities: Densities, params: dict[str, Any]) -> tuple[Field, l
     space, alpha, beta = densities.space, params["alpha"], params["beta"]
     # A level that nobody chose is kept above the density of a lone point.
     least = 1.001 if alpha is None and beta is None and space.size > 1 else 0.0
-    if alpha is not None:
+    if alpha is not None and beta is not None:
+        if abs(densities.beta(alpha) - beta) > _AGREEING:
+            raise DensiclustError("alpha and beta set the same thing; give only one of them.")
+    elif alpha is not None:
         beta = densities.beta(alpha)
     elif beta is None:
         beta = BETA

@@ -125,39 +125,3 @@ def point_densities(space: Space, radius: float, p: float) -> Densities:
     """The densities of all the points, each counted by its weight."""
     ball = Ball(radius, p, exact_scale(space.total_weight))
     return Densities.of(space, ball, space.weight, ball.scale)
-
-
-_BIN_CENTRES = 2.0 ** ((np.arange(32 * 128) + 0.5) / 32 - 64)
-
-
-@dataclass(frozen=True)
-class Histogram:
-    """The weight of the points at each density, in bins 2% wide."""
-
-    weight: Array
-
-    @classmethod
-    def of(cls, space: Space, density: Field) -> Histogram:
-        return cls(np.sum(space.gather(space.each(_binned, density, space.weight)), 0))
-
-    def by_area(self) -> Histogram:
-        """The area that those points fill, in place of their weight."""
-        return Histogram(self.weight / _BIN_CENTRES)
-
-    def quantile(self, share: float) -> float:
-        running = np.cumsum(self.weight)
-        return float(_BIN_CENTRES[np.searchsorted(running, max(share, 1e-12) * running[-1])])
-
-
-def _binned(density: Array, weight: Array) -> Array:
-    # Dask would send a kernel's code along and compile it again; a plain function goes by name.
-    return _count_in_bins(density, weight)
-
-
-@kernel
-def _count_in_bins(density: Array, weight: Array) -> Array:
-    bins = np.zeros(len(_BIN_CENTRES))
-    for i in range(len(density)):
-        within = min(max(density[i], _BIN_CENTRES[0]), _BIN_CENTRES[-1])
-        bins[int(np.log2(within) * 32 + 64 * 32)] += weight[i]
-    return bins

@@ -113,24 +113,3 @@ def join(links: Array, parent: Array, size: Array, small: float) -> tuple[int, i
             parent[b] = a
             size[a] += size[b]
     return merges, clusters, moved
-
-
-@kernel
-def join_zones(links: Array, parent: Array, size: Array, leader: Array) -> float:
-    """Add links; a component takes its larger part's zone. Counts the points that change zone."""
-    changed = 0.0
-    for i in range(len(links)):
-        a, b = find(parent, np.int64(links[i, 0])), find(parent, np.int64(links[i, 1]))
-        if a != b:
-            a, b = (a, b) if size[a] >= size[b] else (b, a)
-            changed += size[b] * (leader[a] != leader[b])
-            parent[b] = a
-            size[a] += size[b]
-    return changed
-
-
-@kernel
-def leaders(first: int, end: int, parent: Array, leader: Array, zone: Array) -> None:
-    """The zone of each point's component."""
-    for point in range(first, end):
-        zone[point] = leader[find(parent, point)]

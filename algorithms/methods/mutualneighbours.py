@@ -6,6 +6,7 @@ valid from both ends are linked, and small components then join large ones by vo
 
 from __future__ import annotations
 
+import math
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,14 +21,17 @@ from ..parallel.threads import Threads
 from ..spatial.components import linked_sets
 from ..specs import methods
 from ..table import Array, Column
-from . import links, valleys
+from . import links
 from .estimator import Estimator, Found, roles
 from .job import Job
-from .neighbours import dense_part, neighbour_lists
+from .neighbours import neighbour_lists
+from .reference import Reference, reference_of
 
 SMALL, LIMIT = 10, 10
-# The automatic choice tries each M up to the first of these, and the table runs to the second.
-TRIED, TABULATED = 12, 24
+# The limits that are tried with no parameter set, and the last in the table. A large layer tries
+# only the first row, since longer lists of neighbours would cost too much memory.
+TRIED = ((12, 11, 10, 9, 8, 7, 6), (14, 16, 18, 21, 24))
+TABULATED = 24
 
 
 class Pairs(NamedTuple):
@@ -47,27 +51,22 @@ class MutualNeighbours(Estimator):
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, stage = job.layout.space, job.context.feedback.stage
-        weight, limit, small = space.weight[0], params["mnv_limit"], params["small_size"]
-        top = max(each["mnv_limit"] or TRIED for each in job.settings)
+        limit, small, even = params["mnv_limit"], params["small_size"], False
         if limit is None and small is None:
-            with stage(0.05, 0.7):
-                distance, found = neighbour_lists(space, top + 1)
-                zone = valleys.zones(space, distance, found)
-            with stage(0.7, 0.9):
-                limit, group = _within_valleys(space, zone)
-            valleys.note_if_one(space, group.max() + 1)
-            reach, small = _reach(distance, LIMIT), SMALL
-            core = dense_part(space, found, reach, group)
-        else:
-            limit, small = limit or LIMIT, SMALL if small is None else small
-            with stage(0.05, 0.9):
-                pairs = _pairs(space, top)
-            reach = _reach(pairs.distance, limit)
-            group = linked_sets(len(weight), *pairs.links(0, limit).T)
-            size = np.bincount(group, weight)
-            large = size > small if size.max() > small else size > 0
-            core = large[group]
-            group = _votes(space, pairs, limit, group, size, large)[group]
+            with stage(0.05, 0.2):
+                reference = reference_of(job, space)
+                even = reference.is_even("they form one cluster")
+                limit, small = (TRIED[0][0], None) if even else _matching(reference)
+        limit, small = limit or LIMIT, SMALL if small is None else small
+        with stage(0.2, 0.9):
+            pairs = _pairs(space, max(limit, *(each["mnv_limit"] or 0 for each in job.settings)))
+        reach = _reach(pairs.distance, limit)
+        linked = linked_sets(space.size, *pairs.links(0, limit).T)
+        if even:
+            small = max(
+                small, math.ceil(np.sort(np.append(0, np.bincount(linked, space.weight[0])))[-2])
+            )
+        group, core = _joined(space, pairs, limit, linked, small)
         groups = Groups(Field([group]), int(group.max()) + 1)
         workers = job.scheduler.runner.workers
         return Found(
@@ -76,7 +75,7 @@ class MutualNeighbours(Estimator):
             role=roles(space, Field([core]), groups),
             dense=Field([core]),
             reach=float(np.median(reach[core])),
-            values={"mnv_limit": limit},
+            values={"mnv_limit": limit, "small_size": small},
             tabulate=partial(
                 _table, job.blocks, small, max(limit, TABULATED), workers, space.feedback
             ),
@@ -88,26 +87,30 @@ def _reach(distance: Array, k: int) -> Array:
     return distance[:, min(k, distance.shape[1]) - 1].copy() if distance.size else np.ones(1)
 
 
-def _within_valleys(space: Space, zone: Array) -> tuple[int, Array]:
-    """The largest M whose components do not span real valleys, and the components joined by zone.
+def _joined(
+    space: Space, pairs: Pairs, limit: int, linked: Array, small: int
+) -> tuple[Array, Array]:
+    """The clusters once the small components have voted, and the points of the large ones."""
+    size = np.bincount(linked, space.weight[0])
+    large = size > small if size.max() > small else size > 0
+    return _votes(space, pairs, limit, linked, size, large)[linked], large[linked]
 
-    Each component goes to the zone that holds most of it. Together they may take no more than one
-    point in two hundred out of its zone.
-    """
-    if not zone.any():
-        return TRIED, zone
-    runner, size, pairs = space.scheduler.runner, space.weight[0].copy(), _pairs(space, TRIED)
-    parent, leader = np.arange(len(zone), dtype=np.int32), zone.copy()
-    limit, best, allowance = 2, zone.copy(), 0.005 * space.total_weight
-    for m in range(2, TRIED + 1):
-        allowance -= runner.call(links.join_zones, pairs.links(m, m), parent, size, leader)
-        if allowance < 0:
-            break
-        limit = m
-        runner.run(
-            links.leaders, runner.tiles(len(zone), 100_000), parent, leader, best, light=True
-        )
-    return limit, runner.take(np.cumsum(np.bincount(best) > 0, dtype=np.int32) - 1, best)
+
+def _matching(reference: Reference) -> tuple[int, int]:
+    """The limit and the size of a small cluster that match the automatic clusters."""
+    if reference.core is None:
+        return LIMIT, SMALL
+    space, scores = reference.space, {}
+    limits = TRIED[0] + TRIED[1] * reference.whole
+    sizes = dict.fromkeys(int(reference.sizes.min() * each) for each in (0.5, 0.25, 0.8, 0.1))
+    with space.feedback.stage(0, 0):
+        pairs = _pairs(space, max(limits))
+    for limit in space.feedback.watch(limits):
+        linked = linked_sets(space.size, *pairs.links(0, limit).T)
+        for small in sizes:
+            scores[limit, small] = reference.match(_joined(space, pairs, limit, linked, small)[0])
+    limit, small = max(scores, key=scores.__getitem__)
+    return limit, small * reference.thinning
 
 
 def _pairs(space: Space, limit: int) -> Pairs:

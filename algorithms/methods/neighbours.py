@@ -12,7 +12,6 @@ from ..feedback import Feedback
 from ..parallel.space import Space
 from ..parallel.threads import Threads
 from ..spatial import knn
-from ..spatial.components import number_sets, unite
 from ..spatial.index import Index, a_row_of_each
 from ..spatial.kernel import kernel
 from ..specs.declaration import Parameter
@@ -76,43 +75,3 @@ def neighbour_lists(space: Space, k: int) -> tuple[Array, Array]:
         space.kept.pop("neighbours", None)
         space.kept["neighbours"] = knn.neighbours(part.index, k)
     return space.kept["neighbours"]
-
-
-def dense_part(space: Space, found: Array, reach: Array, label: Array) -> Array:
-    """The points that a hull should cover, for methods that label the background too.
-
-    A point is dense if its `reach`, the distance to its k-th neighbour, is within the mean or twice
-    the least in its cluster. Stray patches with under a tenth of a cluster's largest are left out.
-    """
-    runner, least = space.scheduler.runner, np.full(label.max() + 1, np.inf)
-    np.minimum.at(least, label, reach)
-    bound = np.maximum(reach.mean(), 2 * least)
-    marked = runner.apply(lambda r, at: np.where(r <= bound[at], at, -1), np.int32, reach, label)
-    patch = np.arange(len(label), dtype=np.int32)
-    runner.run(_link_dense, runner.tiles(len(label), 5000), found, marked, patch, light=True)
-    patches = runner.call(number_sets, patch)
-    return runner.call(_in_large_patches, patch, patches, marked, space.weight[0], len(least))
-
-
-@kernel
-def _in_large_patches(
-    patch: Array, patches: int, label: Array, weight: Array, labels: int
-) -> Array:
-    size, largest = np.zeros(patches), np.zeros(labels)
-    for point in range(len(patch)):
-        if label[point] >= 0:
-            size[patch[point]] += weight[point]
-            largest[label[point]] = max(largest[label[point]], size[patch[point]])
-    large = np.empty(len(patch), np.bool_)
-    for point in range(len(patch)):
-        large[point] = label[point] >= 0 and size[patch[point]] >= 0.1 * largest[label[point]]
-    return large
-
-
-@kernel
-def _link_dense(first: int, end: int, found: Array, label: Array, parent: Array) -> None:
-    for point in range(first, end):
-        for s in range(min(found.shape[1], 8) if label[point] >= 0 else 0):
-            other = np.int64(found[point, s])
-            if label[other] == label[point] and parent[other] != parent[point]:
-                unite(parent, point, other)

@@ -21,13 +21,15 @@ from ..spatial.kernel import kernel
 from ..spatial.runner import Runner
 from ..specs import methods
 from ..table import Array
-from . import ladder
-from .contours import LINK, contours
 from .estimator import Estimator, Found, roles
 from .job import Job
+from .reference import Reference, reference_of
 
-# With no `levels`, a quadrant of more rows than this is split again.
-CROWD = 1_000_000
+# With no `levels`, there are enough for no quadrant to have more rows than this.
+CROWD, DEEPEST = 1_000_000, 8
+# The density limit, in deviations above the mean, and the others that are tried with none set.
+LIMIT = -1.0
+_TRIED = (LIMIT, -1.5, -0.6, -0.3, 0.0, 0.3)
 GRID = 100
 
 
@@ -52,12 +54,25 @@ class Quadrant(Estimator):
     spec = methods.QUADRANT
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
-        stage, levels = job.context.feedback.stage, params["levels"]
+        stage = job.context.feedback.stage
+        levels, limit, min_size = (params[name] for name in ("levels", "density_limit", "min_size"))
         layout = Layout(job.scheduler, job.mapped, levels or 1, math.inf if levels else CROWD)
-        space = layout.space
-        with stage(0.1, 0.85):
-            swept = levels is None and space.size >= ladder.FEWEST_POINTS
-            cores, reach = _swept_cores(space) if swept else _published_cores(space)
+        if levels is None:
+            levels = min(max(layout.levels, 1), DEEPEST)
+            if limit is None and min_size is None:
+                with stage(0.1, 0.3):
+                    reference = reference_of(job, layout.space)
+                    if reference.is_even("they form one cluster"):
+                        min_size = math.ceil(layout.space.total_weight)
+                    elif reference.core is not None:
+                        levels, limit, min_size = _matching(reference, levels)
+            if max(levels, layout.levels) > 1:
+                layout = Layout(job.scheduler, job.mapped, levels)
+        space, limit = layout.space, LIMIT if limit is None else limit
+        min_size = min_size or math.ceil(math.sqrt(space.total_weight) / 2)
+        with stage(0.3, 0.85):
+            cores, reach = _merged_cores(space, limit)
+            cores = _dissolve(space, cores, min_size)
         core = searches.grouped(space, cores)
         with stage(0.85, 0.95):
             groups = searches.extended(space, cores)
@@ -67,34 +82,43 @@ class Quadrant(Estimator):
             role=roles(space, core, groups),
             dense=core,
             reach=reach,
-            values={"levels": layout.levels, "merge_radius": reach},
+            values={
+                "levels": levels,
+                "density_limit": limit,
+                "min_size": min_size,
+                "merge_radius": reach,
+            },
             diagnostic=partial(_outlines, layout.boxes, space.parts, cores.of),
         )
 
 
-def _published_cores(space: Space) -> tuple[Groups, float]:
+def _matching(reference: Reference, levels: int) -> tuple[int, float, int]:
+    """The levels, density limit and minimum size that match the automatic clusters.
+
+    The splits of a sample say nothing of the layer's, so a large layer keeps its `levels`.
+    """
+    job, scores = reference.job, {}
+    sizes = dict.fromkeys(math.ceil(reference.sizes.min() * each) for each in (0.25, 0.1, 0.5))
+    for tried in (1, 2) if reference.whole and levels == 1 else (levels,):
+        layout = Layout(job.scheduler, job.blocks, tried if reference.whole else 1)
+        for limit in _TRIED:
+            cores = _merged_cores(layout.space, limit)[0]
+            cores = Groups(job.layout.to_points(layout.to_rows(cores.of)), cores.limit)
+            for size in sizes:
+                groups = searches.extended(reference.space, _dissolve(reference.space, cores, size))
+                scores[tried, limit, size] = reference.match(groups.of[0], background=False)
+    levels, limit, size = max(scores, key=scores.__getitem__)
+    return levels, limit, size * reference.thinning
+
+
+def _merged_cores(space: Space, limit: float) -> tuple[Groups, float]:
     """The merged clusters of core points, and the distance at which they were merged."""
-    spacings = Field(space.collect(_spacing))
-    groups = searches.connected(
-        space, space.map(_core_points, spacings), Field(each.link for each in spacings)
-    )
+    spacings = space.keep("spacings", lambda: Field(space.collect(_spacing)))
+    core = space.each(_core_points, space.keep("rho", lambda: space.map(_rho, spacings)), limit)
+    groups = searches.connected(space, core, Field(each.link for each in spacings))
     reach = _overall(spacings).link
     outline = space.map(_outline, groups.of, space.scheduler.runner)
-    merged = searches.joined(space, groups, outline, reach)
-    return _dissolve(space, searches.renumbered(space, groups, merged)), reach
-
-
-def _swept_cores(space: Space) -> tuple[Groups, float]:
-    """The same with the density limit swept, so that each cluster gets the one that suits it.
-
-    Densities must then compare across the split lines, so all quadrants share one radius and count
-    their neighbours' points too.
-    """
-    tree, choice = contours(space)
-    if (choice >= 0).any():
-        return tree.clusters(choice), LINK * tree.radius
-    space.feedback.info(ladder.EVEN_SCATTER.format("they form one cluster"))
-    return Groups(space.each(np.zeros_like, space.weight, np.int32), 1), LINK * tree.radius
+    return searches.renumbered(space, groups, searches.joined(space, groups, outline, reach)), reach
 
 
 def _spacing(part: Part) -> Spacing:
@@ -111,10 +135,13 @@ def _overall(spacings: list[Spacing]) -> Spacing:
     return Spacing(float(tau @ share), float(sigma @ share), int(points.sum()))
 
 
-def _core_points(part: Part, spacing: Spacing) -> Array:
-    """Those with more neighbours than the mean less one deviation; if none has, all."""
-    rho = balls.ball_sums(part.index, part.index, part.weight, balls.Ball(spacing.radius)) - 1
-    core = rho > rho.mean() - rho.std()
+def _rho(part: Part, spacing: Spacing) -> Array:
+    return balls.ball_sums(part.index, part.index, part.weight, balls.Ball(spacing.radius)) - 1
+
+
+def _core_points(rho: Array, limit: float) -> Array:
+    """Those with more neighbours than the mean plus `limit` deviations; if none has, all."""
+    core = rho > rho.mean() + limit * rho.std()
     return core if core.any() else ~core
 
 
@@ -165,10 +192,10 @@ def _mark_outline(plan: Array, group: Array, groups: int, outline: Array) -> Non
                 outline[members[i]] |= not first[axis, line] < cell[axis, i] < last[axis, line]
 
 
-def _dissolve(space: Space, groups: Groups) -> Groups:
-    """Drop the clusters with fewer than sqrt(n) / 2 core points, except the largest."""
+def _dissolve(space: Space, groups: Groups, min_size: int) -> Groups:
+    """Drop the clusters with fewer core points, except the largest."""
     size = searches.totals(space, groups, space.weight)
-    return searches.only(space, groups, size >= min(math.sqrt(space.total_weight) / 2, size.max()))
+    return searches.only(space, groups, size >= min(min_size, size.max()))
 
 
 def _outlines(boxes: Array, parts: Field, cores: Field) -> dict[str, Array]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +16,8 @@ from ..table import Array
 
 # The guard sums this many ranks term by term, and the rest as an integral.
 _SUMMED_RANKS = 10_000
-
-
-class Effort(NamedTuple):
-    points: int  # at most, in the smallest sample, all of whose pairs are measured
-    pairs: int  # at least, measured in each larger sample
-    finest: int  # the level of the largest sample
-
-
-THOROUGH = Effort(1500, 1_500_000, 0)
-# Enough to tell, to a few percent, the distance within which points have ten neighbours or more.
-ROUGH = Effort(400, 50_000, 2)
+# All pairs are measured in a sample of at most this many points, and this many in each larger one.
+_POINTS, _PAIRS = 1500, 1_500_000
 
 
 @dataclass(frozen=True)
@@ -98,14 +88,14 @@ def _power_sums(ranks: Array, m: float, exponent: float) -> Array:
     return head[np.minimum(ranks, top).astype(np.int64)] + tail
 
 
-def spectrum(space: Space, effort: Effort = THOROUGH) -> Spectrum:
-    """Exact up to `effort.points` points. Beyond that, it takes time in step with their number.
+def spectrum(space: Space) -> Spectrum:
+    """Exact up to 1,500 points. Beyond that, it takes time in step with their number.
 
     Nested samples hold a quarter, a sixteenth and so on of the points, picked by a hash of their
     coordinates. The smallest gives the far pairs, each larger one a band of nearer pairs, and all
     the points give the nearest, about three for each point.
     """
-    return space.keep(("spectrum", effort), lambda: _measure(space, effort))
+    return space.keep("spectrum", lambda: _measure(space))
 
 
 def sampled(space: Space, level: int) -> Field:
@@ -124,14 +114,14 @@ def thinning(space: Space, least: int) -> int:
     return int(math.log(max(space.size / least, 1), 4))
 
 
-def _measure(space: Space, effort: Effort) -> Spectrum:
+def _measure(space: Space) -> Spectrum:
     count = space.map(_rows_on_points)
-    depth = int(np.ceil(np.log(max(space.size / effort.points, 1)) / np.log(4)))
+    depth = int(np.ceil(np.log(max(space.size / _POINTS, 1)) / np.log(4)))
     points, stacks = gathered(space, depth, count)
     distance, counts = _all_pairs(points, stacks)
     counts *= 16.0**depth
-    for level in range(depth - 1, effort.finest - 1, -1):
-        wanted = max(3 * space.size / 4**level, effort.pairs) * 16**level
+    for level in range(depth - 1, -1, -1):
+        wanted = max(3 * space.size / 4**level, _PAIRS) * 16**level
         place = min(np.searchsorted(np.cumsum(counts[0]), wanted), len(distance) - 1)
         reach = float(distance[place])
         edges = pairs.bin_edges(reach)

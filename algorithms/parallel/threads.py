@@ -62,6 +62,26 @@ class Threads(Runner):
             raise
 
 
+class Direct(Runner):
+    """For many short steps, which would take longer to hand to a thread than to run.
+
+    Only a kernel that has yet to be compiled goes to the other runner, which can answer Cancel.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self.halt = runner, runner.halt
+
+    def tiles(self, items: int, least: int, each: int = 24) -> list[Tile]:
+        return [(0, items)]
+
+    def call(self, function: Any, *args: Any) -> Any:
+        compiled = getattr(function, "signatures", True)
+        return function(*args) if compiled else self._runner.call(function, *args)
+
+    def run(self, kernel: Any, tiles: Sequence[Tile], *args: Any, light: bool = False) -> list[Any]:
+        return [self.call(kernel, first, end, *args) for first, end in tiles]
+
+
 def _cache_misses(function: Any) -> int:
     """How often numba has had to compile `function`, if it is a kernel."""
     return sum(list(function.stats.cache_misses.values())) if hasattr(function, "stats") else 0

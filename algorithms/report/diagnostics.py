@@ -13,6 +13,7 @@ from .maps import draw_quadrants, frame_map
 from .scene import Plot, Scene
 
 _SECOND, _MAIN = PALETTE[:2]
+_BARS = 6000
 
 
 def diagnostics(scene: Scene) -> Iterator[Plot]:
@@ -114,6 +115,44 @@ def _quadrants(scene: Scene, axes: Axes) -> None:
     draw_quadrants(axes, boxes, outline[sample(len(outline))])
 
 
+def _significance(scene: Scene, axes: Axes) -> None:
+    dress(axes, "Significance of each cluster", "Points", "SIGNIFICANCE")
+    size, significance = scene.column("CLUSTER_SIZE"), scene.column("SIGNIFICANCE")
+    if not np.isfinite(significance).any():
+        return
+    colours = COLOURS[scene.result.colours[: len(size)]]
+    axes.scatter(size, significance, 26 if len(size) < 200 else 6, colours, edgecolors=INK, lw=0.3)
+    axes.axhline(1, color=INK, linestyle="--", linewidth=1, label="the limit of chance")
+    logarithmic(axes, "x")
+    axes.set_ylim(bottom=0)
+    legend(axes, "lower right")
+
+
+def _membership(scene: Scene, axes: Axes) -> None:
+    found = scene.result.clustering
+    dress(axes, "Strength of membership", "PROB", "Points in a cluster")
+    counts, edges = np.histogram(np.asarray(found.fields["PROB"])[found.labels >= 0], 20, (0, 1))
+    axes.stairs(counts, edges, fill=True, color=_MAIN)
+
+
+def _reachability(scene: Scene, axes: Axes) -> None:
+    found = scene.result.clustering
+    dress(axes, "Reachability plot", "REACHORDER", "REACHDIST")
+    order, reach = (np.asarray(found.fields[name], float) for name in ("REACHORDER", "REACHDIST"))
+    rows = np.flatnonzero(reach > 0)
+    if not len(rows):
+        return
+    rows = rows[sample(len(rows), _BARS, ranked_by=reach[rows])]
+    foot, width = 0.7 * reach[rows].min(), max(0.3, 300 / len(rows))
+    colours = COLOURS[scene.colour(rows)]
+    axes.vlines(order[rows], foot, reach[rows], colours, lw=min(width, 6), rasterized=True)
+    logarithmic(axes, "y")
+    axes.set_ylim(bottom=foot)
+    if radius := scene.result.parameters.get("radius"):
+        _level(axes.axhline, radius, "radius")
+        legend(axes)
+
+
 def _level(line: Callable[..., object], value: float | None, name: str) -> None:
     if value and np.isfinite(value):
         text = f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
@@ -121,6 +160,19 @@ def _level(line: Callable[..., object], value: float | None, name: str) -> None:
 
 
 _PLOTS: dict[str, tuple[Callable[[Scene, Axes], None], str]] = {
+    "autocluster": (
+        _significance,
+        "A cluster near the line could be chance, and may come and go as events are added.",
+    ),
+    "hdbscan": (
+        _membership,
+        "Points near 1 are in the dense heart of their cluster, and points near 0 barely belong.",
+    ),
+    "optics": (
+        _reachability,
+        "Each valley is a cluster: the deeper, the denser. A level line across the plot shows what "
+        "that cut-off distance would give.",
+    ),
     "dps": (
         _density_histogram,
         "A point stays if its density among the survivors reaches alpha, so some above the line "

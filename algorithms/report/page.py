@@ -21,6 +21,7 @@ from .scene import Plot, Scene
 # The hull field, heading and number format of each column of the two tables of clusters.
 _SHAPES = (
     ("CLUSTER_SIZE", "Points", ""),
+    ("SIGNIFICANCE", "Significance", ".1f"),
     ("AREA_KM2", "Area (km²)", ""),
     ("LENGTH_KM", "Length (km)", ""),
     ("WIDTH_KM", "Width (km)", ""),
@@ -128,4 +129,11 @@ def _values_used(result: Result) -> Iterator[tuple[str, str, str, str]]:
         elif value == defaults.get(name):
             value, source = value if name in own else None, "default"
         if value is not None and value != ():
-            yield labels.get(name, name), name.upper(), shown(value, ".6g"), source
+            yield labels.get(name, name), name.upper(), _exactly(value), source
+
+
+def _exactly(value: object) -> str:
+    """A number as it can be entered to repeat the run: with every digit, and no separator."""
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number):
+        return shown(value)
+    return repr(float(value)).removesuffix(".0")

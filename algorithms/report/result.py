@@ -51,23 +51,32 @@ class Result:
         """The same run, with its hulls and their statistics."""
         if self.hulls is not None:
             return self
-        from ..geo.hulls import describe
-
-        found, given = self.clustering, self.parameters
-        labels, colours = found.labels, self.colours
+        labels, colours, fields = self.clustering.labels, self.colours, self.clustering.fields
         if not self.placed:
             feedback.warn("The layer has no geometry, so there are no hulls.")
             labels, colours = np.full_like(labels, -1), colours[:0]
-        hulls = describe(
+        a_row = np.zeros(len(colours) + 1, np.int64)
+        if self.method.cluster_fields:
+            a_row[labels] = np.arange(len(labels))
+        more = {name: np.asarray(fields[name])[a_row[:-1]] for name in self.method.cluster_fields}
+        hulls = self.outlined(
+            labels, feedback, dense=self.clustering.dense, colours=colours, more=more
+        )
+        return replace(self, hulls=hulls)
+
+    def outlined(self, labels: Array, feedback: Feedback, **more: Any) -> Hulls:
+        """The hulls and statistics of any labels on these points; see `geo.hulls.describe`."""
+        from ..geo.hulls import describe
+
+        given = self.parameters
+        return describe(
             self.xy,
             labels,
             self.frame,
-            dense=found.dense,
             shape=given["hull_shape"],
             # Among attributes, the linking distance is no length on the map.
-            reach=None if given["attribute_fields"] else found.reach,
+            reach=None if given["attribute_fields"] else self.clustering.reach,
             measures=self.measures,
-            colours=colours,
             feedback=feedback,
+            **more,
         )
-        return replace(self, hulls=hulls)

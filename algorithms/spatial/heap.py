@@ -1,4 +1,4 @@
-"""A four-way heap in two arrays. The smallest key is on top, and of equal keys the smallest item."""
+"""A four-way heap in two arrays. The smallest key is on top; of equals, the smallest item."""
 
 from __future__ import annotations
 

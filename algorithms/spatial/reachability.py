@@ -100,7 +100,7 @@ def _extend(
 def _listed(
     point: int, core: float, distance: Array, found: Array, rank: Array
 ) -> tuple[float, int]:
-    """The best candidate's reachability and rank; or a lower bound and 0 if the list cannot tell."""
+    """The best candidate's reachability and rank; or a lower bound and 0 if it is not listed."""
     beyond = max(core, distance[point, -1]) if found.shape[1] else core
     reach, best = beyond, np.int64(0)
     for s in range(found.shape[1]):

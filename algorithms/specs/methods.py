@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .declaration import Method, Output, Parameter
+from .outputs import SIGNIFICANCE
 
 EXECUTION = (
     Parameter(
@@ -22,9 +23,9 @@ AUTOCLUSTER = Method(
     name="autocluster",
     estimator="AutoCluster",
     title="Find clusters",
-    summary="Finds where points crowd, at every scale at once, and needs no parameter. Each cluster "
-    "is tested against chance and ends above its local background, so tight swarms and broad zones "
-    "come out side by side, and even scatter gives none. Start here.",
+    summary="Finds where points crowd, at every scale at once, and needs no parameter. Each "
+    "cluster is tested against chance and ends above its local background, so tight swarms and "
+    "broad zones come out side by side, and even scatter gives none. Start here.",
     tags=("automatic", "find clusters", "swarm", "source zone", "hierarchy", "significance"),
     parameters=(
         Parameter(
@@ -54,14 +55,13 @@ AUTOCLUSTER = Method(
     fields=(
         Output("STRENGTH", "number", "Strength of membership: 1 at the peak of the cluster, and 0 "
                "at its edge and in the background."),
-        Output("SIGNIFICANCE", "number", "How far the cluster stands out, as a multiple of what "
-               "chance can give. It is at least 1; near 1 is marginal. Hulls have it too."),
+        SIGNIFICANCE,
     ),
     values=(
         Output("detail", "number", "The detail used."),
         Output("min_size", "integer", "The minimum cluster size used."),
     ),
-    cluster_fields=("SIGNIFICANCE",),
+    cluster_fields=(SIGNIFICANCE.name,),
     nested=True,
 )  # fmt: skip
 
@@ -70,8 +70,8 @@ DPS = Method(
     estimator="DPS",
     title="DPS clustering (discrete perfect sets)",
     summary="Carves away points until every one that remains has enough remaining neighbours, "
-    "and returns the connected pieces as clusters. Start here for an earthquake catalog, or, with "
-    "a weight field, for the anomalies of a survey. Sparse points stay unlabelled.",
+    "and returns the connected pieces as clusters. With a weight field it finds the anomalies of "
+    "a survey. Sparse points stay unlabelled.",
     tags=("dps", "sdps", "discrete perfect sets", "anomaly", "geochemistry", "hotspot"),
     parameters=(
         Parameter(
@@ -83,8 +83,7 @@ DPS = Method(
         Parameter(
             "beta", "number", "Density level (beta, -1 to 1)",
             "How dense a cluster must be against the layer as a whole. Try -0.5 for broad zones "
-            "and 0.2 for their densest cores. Empty: each cluster gets its own level, or with a "
-            "radius set, -0.25.",
+            "and 0.2 for their densest cores. Empty: from the data, or -0.25 with a given radius.",
             minimum=-1, maximum=1, open_range=True, advanced=False,
         ),
         Parameter(
@@ -137,7 +136,6 @@ DPS = Method(
     ),
     roles={
         "core": "Survived the carving.",
-        "border": "Added to the nearest cluster as its fringe; only with automatic settings.",
         "noise": "In no cluster.",
     },
     fields=(
@@ -149,7 +147,7 @@ DPS = Method(
     values=(
         Output("radius", "number", "The radius used, in metres."),
         Output("q", "number", "The exponent that gave the radius, if one did."),
-        Output("alpha", "number", "The threshold of the first pass, or the lowest local one."),
+        Output("alpha", "number", "The threshold of the first pass."),
         Output("beta", "number", "The level that matches that threshold."),
         Output("passes", "integer", "How many passes took points."),
         Output("merge_radius", "number", "The joining distance of stage 3, in metres."),
@@ -167,7 +165,7 @@ DENSITY_PEAKS = Method(
     parameters=(
         Parameter(
             "n_clusters", "integer", "Number of clusters",
-            "Take this many centres. Empty: every peak that a real valley sets apart.",
+            "Take this many centres. Empty: from the data.",
             minimum=1, advanced=False,
         ),
         Parameter(
@@ -177,7 +175,8 @@ DENSITY_PEAKS = Method(
         ),
         Parameter(
             "k", "integer", "Neighbours (K)",
-            "How many nearest points measure density. Try 5 to 20; more smooths. Empty: 12.",
+            "How many nearest points measure density. Try 5 to 20; more smooths. Empty: 12, or "
+            "from the data if the centres are too.",
             minimum=2, maximum=1000,
         ),
         Parameter(
@@ -215,6 +214,7 @@ DENSITY_PEAKS = Method(
         Output("DELTA", "number", "Metres to the nearest denser point."),
     ),
     values=(
+        Output("n_clusters", "integer", "The number of centres taken."),
         Output("k", "integer", "The number of neighbours used."),
         Output("cutoff", "number", "The cut-off distance of the classic variant, in metres."),
     ),
@@ -238,18 +238,22 @@ MUTUAL_NEIGHBOURS = Method(
         Parameter(
             "small_size", "integer", "Size of a small cluster",
             "A cluster of at most this many points joins the large cluster that its points "
-            "vote for, or else is background. With 0 every cluster stays as linked. Empty: 10.",
+            "vote for, or else is background. With 0 every cluster stays as linked. Empty: 10, "
+            "or from the data if the limit is too.",
             minimum=0,
         ),
         *EXECUTION,
     ),
     roles={
-        "core": "Linked into its cluster; with no parameter set, in its dense part.",
-        "border": "In a small cluster that joined a large one, or in the sparse part.",
+        "core": "Linked into its cluster.",
+        "border": "In a small cluster that joined a large one.",
         "noise": "In a small cluster that joined none.",
     },
     fields=(),
-    values=(Output("mnv_limit", "integer", "The limit M used."),),
+    values=(
+        Output("mnv_limit", "integer", "The limit M used."),
+        Output("small_size", "integer", "The size of a small cluster used."),
+    ),
     table=(
         Output("MNV_LIMIT", "integer", "The limit M."),
         Output("COMPONENTS", "integer", "Linked groups of any size."),
@@ -270,9 +274,21 @@ QUADRANT = Method(
         Parameter(
             "levels", "integer", "Levels of splitting",
             "1 gives four quadrants, 2 gives sixteen. More levels follow regional changes of "
-            "spacing more closely. Setting it gives the published method. Empty: split where "
-            "points crowd, and choose a density limit for each cluster, which is usually better.",
+            "spacing more closely. Empty: from the data.",
             minimum=1, maximum=8, advanced=False,
+        ),
+        Parameter(
+            "density_limit", "number", "Density limit (deviations)",
+            "A core point has more neighbours than its quadrant's mean plus this many standard "
+            "deviations. Higher values part clusters that touch. Empty: -1, or from the data if "
+            "nothing is set.",
+            minimum=-10, maximum=10,
+        ),
+        Parameter(
+            "min_size", "integer", "Minimum number of core points",
+            "A cluster with fewer is shared out among the others. Empty: half the square root of "
+            "the number of points, or from the data if nothing is set.",
+            minimum=1,
         ),
         *EXECUTION,
     ),
@@ -282,7 +298,9 @@ QUADRANT = Method(
     },
     fields=(),
     values=(
-        Output("levels", "integer", "The deepest level of splitting."),
+        Output("levels", "integer", "The levels of splitting used."),
+        Output("density_limit", "number", "The density limit used."),
+        Output("min_size", "integer", "The minimum number of core points used."),
         Output("merge_radius", "number", "Sub-clusters this close were merged, in metres."),
     ),
 )  # fmt: skip

@@ -89,10 +89,25 @@ TARGET_FIELDS = (
     Output("TARGET_PCT", "number", "Their share of that layer's points in the study area, in %."),
     Output("AREA_PCT", "number", "The hull's share of the study area, in %."),
 )
+# A method may describe its clusters by these; see `Method.cluster_fields`.
+SIGNIFICANCE = Output(
+    "SIGNIFICANCE", "number",
+    "From Find clusters: how far the cluster stands out, as a multiple of what chance can give. "
+    "It is at least 1, and near 1 is marginal.",
+)  # fmt: skip
+# These take the place of CLUSTER_ID in the layer of nested clusters.
+NESTED_FIELDS = (
+    Output("NESTED_ID", "integer", "The nested cluster, from 1. Parents come before children."),
+    Output("PARENT_ID", "integer", "The NESTED_ID of the cluster that holds it; NULL for none."),
+    Output("LEVEL", "integer", "1 for a cluster with no parent, 2 for its children, and so on."),
+    Output("DETAIL", "number", "A value of DETAIL that shows it: the run's own if that does."),
+    Output("CLUSTER_ID", "integer", "The run's cluster that it is or lies in; NULL if wider."),
+)
 LABEL = Output("LABEL", "text", "From the hulls tool: the label, if labels are not whole numbers.")
 
 HULL_FIELDS = (
-    *SHAPE_FIELDS, *DEPTH_FIELDS, *TIME_FIELDS, *MAGNITUDE_FIELDS, *VALUE_FIELDS, *TARGET_FIELDS,
+    *SHAPE_FIELDS, SIGNIFICANCE, *DEPTH_FIELDS, *TIME_FIELDS, *MAGNITUDE_FIELDS, *VALUE_FIELDS,
+    *TARGET_FIELDS,
 )  # fmt: skip
 
 # What a run with a second layer returns for all hulls together, counting overlaps once.

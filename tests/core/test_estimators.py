@@ -13,8 +13,9 @@ from sklearn import base, metrics, pipeline, preprocessing
 
 import densiclust as dc
 from benchmarks.inputs import catalog_like
+from densiclust.algorithms.specs.methods import METHODS
 
-KINDS = [dc.DPS, dc.DBSCAN, dc.DensityPeaks, dc.MutualNeighbours, dc.Quadrant]
+KINDS = [getattr(dc, each.estimator) for each in METHODS.values()]
 each_kind = pytest.mark.parametrize("kind", KINDS)
 LINE = np.arange(300.0)[:, None] * [3, 4]
 ODD = {
@@ -62,7 +63,9 @@ def test_any_layer_gives_a_well_formed_result(kind, X):
 
 @each_kind
 def test_identical_points_are_one_cluster(kind):
-    assert not kind().fit_predict(ODD["identical"]).any()
+    # The published HDBSCAN takes the whole layer for a cluster only if it is asked to.
+    model = kind(allow_single_cluster=True) if kind is dc.HDBSCAN else kind()
+    assert not model.fit_predict(ODD["identical"]).any()
 
 
 @each_kind
@@ -123,6 +126,9 @@ def test_scikit_learn_habits(kind):
         (dc.DensityPeaks, [{"k": 5}, {"k": 20, "n_clusters": 3}, {}]),
         (dc.MutualNeighbours, [{"mnv_limit": 6}, {"mnv_limit": 20}, {}]),
         (dc.Quadrant, [{"levels": 1}, {"levels": 2}, {}]),
+        (dc.AutoCluster, [{"detail": 1}, {"min_size": 40}, {"label_all": True}, {}]),
+        (dc.HDBSCAN, [{"min_size": 5}, {"min_size": 30, "min_samples": 5}, {}]),
+        (dc.OPTICS, [{"xi": 0.2}, {"radius": 900}, {"min_samples": 5}]),
     ],
 )
 def test_settings_that_share_a_search_equal_separate_runs(kind, settings):

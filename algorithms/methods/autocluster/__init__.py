@@ -1,7 +1,7 @@
 """Find clusters: the automatic method, which is densiclust's own.
 
 1. density.py joins the points in a tree as density falls, as HDBSCAN does.
-2. shapes.py measures the group at each node, and branches.py keeps those that chance would not give.
+2. shapes.py measures the group at each node, and branches.py keeps the significant ones.
 3. A zone stays whole if it is far more isolated than its parts are distinct.
 4. membership.py ends each cluster above its local background.
 """

@@ -44,9 +44,14 @@ def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner
     total = float(np.minimum(density.weight, MIN_SIZE).sum())
     # As in the control of false discoveries, the more clusters are found, the less the next needs.
     for _ in range(_ROUNDS):
-        needed = density.noise * chance_height(shapes, total / np.sqrt(clusters), fitted)
-        significance = shapes.height / needed
-        branch, absorbed, top, parts = runner.call(_prune, tree.parent, tree.formed, significance)
+        significance, lasting = (
+            shapes.height / chance_height(shapes, total / np.sqrt(clusters), apart, fitted)
+            for apart in (shapes.end_to_end, 1.0)
+        )
+        significance, lasting = significance / density.noise, lasting / density.noise
+        branch, absorbed, top, parts = runner.call(
+            _prune, tree.parent, tree.formed, significance, lasting
+        )
         if clusters == (clusters := max(np.count_nonzero(parts[top] < 0) - 1, 1)):
             break
 
@@ -72,7 +77,7 @@ def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner
     )
 
 
-def chance_height(shapes: Shapes, total: float, fitted: Fitted) -> Array:
+def chance_height(shapes: Shapes, total: float, end_to_end: Array | float, fitted: Fitted) -> Array:
     """The height that even scatter of `total` points seldom gives a group of each shape.
 
     A small group can be dense by chance. A thin one, however long, can be cut off by a chance gap,
@@ -80,41 +85,46 @@ def chance_height(shapes: Shapes, total: float, fitted: Fitted) -> Array:
     """
     section = np.minimum(shapes.section, shapes.size * 2)
     groups, cuts = (np.log(np.maximum(total / each, 1)) for each in (shapes.size, section))
-    thin = np.maximum(1 - fitted.compact / shapes.elongation, 0) * shapes.end_to_end**2
-    return np.log1p(
-        fitted.chance_any
-        + fitted.chance_small * np.sqrt((groups + 0.1) / shapes.size)
-        + fitted.chance_thin * thin * cuts**2 / section
-    )
+    thin = np.maximum(1 - fitted.compact / shapes.elongation, 0) * end_to_end**2
+    small = fitted.chance_small * np.sqrt((groups + 0.1) / shapes.size)
+    cut_off = fitted.chance_thin * thin * (cuts / section) ** 2
+    return np.log1p(np.hypot(fitted.chance_any, small) + cut_off)
 
 
 @kernel
-def _prune(parent: Array, formed: Array, significance: Array) -> tuple[Array, Array, Array, Array]:
-    """Raise each significance to that of its descendants, and drop the nodes that stay under 1.
+def _prune(
+    parent: Array, formed: Array, significance: Array, lasting: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Drop the nodes with a significance under 1, once each has inherited from its descendants.
+
+    A cluster stays significant when background dilutes it. But it passes on only its `lasting`
+    significance, which holds whatever the next group that it meets, unless it meets a cluster.
 
     Gives each node's branch; the length at which a dropped node joins that, or 0; the top node of
     each branch; and for each node the latest significant split within it, or -1.
     """
-    nodes, count = len(parent), 0
-    children, branch = np.zeros(nodes, np.int32), np.full(nodes, -1, np.int32)
-    top, parts = np.empty(nodes, np.int32), np.full(nodes, -1, np.int32)
+    nodes = len(parent)
+    children, parts, best = np.zeros(nodes, np.int32), np.full(nodes, -1, np.int32), np.zeros(nodes)
     for node in range(nodes):
         if children[node] > 1:
-            parts[node] = node
-        if children[node] != 1 and (significance[node] >= 1 or node == nodes - 1):
-            branch[node], count = count, count + 1
-        if branch[node] >= 0:
-            top[branch[node]], above = node, parent[node]
-            if above >= 0:
-                children[above] += 1
-                branch[above], parts[above] = branch[node], parts[node]
-                significance[above] = max(significance[above], significance[node])
-    absorbed = np.zeros(nodes)
+            parts[node], lasting[node] = node, max(lasting[node], best[node])
+        significance[node], above = max(significance[node], lasting[node]), parent[node]
+        if above >= 0 and significance[node] >= 1:
+            children[above] += 1
+            lasting[above] = max(lasting[above], lasting[node])
+            best[above] = max(best[above], significance[node])
+            parts[above] = max(parts[above], parts[node])
+    # Branches are numbered from the root here, and from the leaves at the end.
+    branch, absorbed, top, count = np.zeros(nodes, np.int32), np.zeros(nodes), children.copy(), 1
+    top[0] = nodes - 1
     for node in range(nodes - 2, -1, -1):
-        if branch[node] < 0:
-            above = parent[node]
-            branch[node], absorbed[node] = branch[above], absorbed[above] or formed[above]
-    return branch, absorbed, top[:count], parts
+        above = parent[node]
+        branch[node], absorbed[node] = branch[above], absorbed[above]
+        if significance[node] < 1 and children[above]:
+            absorbed[node] = absorbed[above] or formed[above]
+        elif children[above] > 1:
+            branch[node], top[count], count = count, node, count + 1
+    return count - 1 - branch, absorbed, top[:count][::-1].copy(), parts
 
 
 @kernel

@@ -11,23 +11,23 @@ from typing import NamedTuple
 
 class Fitted(NamedTuple):
     # The three terms of the height that chance can give a group: any, a small one, a thin one.
-    chance_any: float = 0.37
-    chance_small: float = 2.6
-    chance_thin: float = 15.4
+    chance_any: float = 0.64
+    chance_small: float = 3.6
+    chance_thin: float = 300.0
     # A group is thin in so far as its elongation exceeds this; that of a disc is 1.
-    compact: float = 0.54
+    compact: float = 0.55
     # A zone stays whole if it is this many times as isolated as its most distinct part.
-    cohesion: float = 2.6
+    cohesion: float = 2.8
     # A part's height counts in proportion to this power of its share of the zone.
-    share_power: float = 0.12
+    share_power: float = 0.135
     # Background begins where a halving of density brings in this many times the last one's points,
-    background_rise: float = 5.0
+    background_rise: float = 3.5
     # unless those points themselves stand this high above their surroundings.
-    background_height: float = 1.9
+    background_height: float = 1.5
     # A member is at most this far below the saddle to the next cluster,
-    flank_depth: float = 2.2
+    flank_depth: float = 1.7
     # and this far below the median density of its cluster.
-    contrast: float = 5.0
+    contrast: float = 4.6
 
 
 FITTED = Fitted()

@@ -41,12 +41,12 @@ def membership_of(
     fitted: Fitted,
     runner: Runner,
 ) -> Membership:
-    seeds, count = runner.take(branches.chosen(cohesion), branches.branch), len(branches.parent)
+    chosen, count = branches.chosen(cohesion), len(branches.parent)
+    seeds = runner.take(chosen, branches.branch)
     basin, level = _basins(density, seeds, branches.level.copy(), runner)
-    order = sorted_order(runner, level)
-    lists = (order, basin, level, density.weight)
-    peak, edge, on_background = runner.call(_limits, *lists, branches, density.dimension, fitted)
-    cluster = np.where(level <= runner.take(edge, basin), basin, np.int32(-1))
+    lists = (sorted_order(runner, density.core), basin, density.core, density.weight)
+    limit, on_background = runner.call(_limits, *lists, branches, density.dimension, fitted)
+    cluster = np.where(level <= runner.take(limit, basin), basin, np.int32(-1))
 
     significance = branches.significance.copy()
     rows = np.bincount(cluster + 1, density.weight, count + 1)[1:] * density.unit
@@ -57,12 +57,11 @@ def membership_of(
             # With nothing round it, only its own rise and fall can set it apart from even scatter.
             significance[widest] = unevenness / (EVEN * density.noise)
         kept[widest] = significance[widest] >= 1 and not sloping
-    if not kept[rows > 0].all():
+    if not kept[chosen[chosen >= 0]].all():
         cluster, seeds = (np.where(kept[each], each, np.int32(-1)) for each in (cluster, seeds))
         basin = _basins(density, np.maximum(cluster, seeds), level.copy(), runner)[0]
         basin = np.where(cluster >= 0, cluster, basin)
-    top, bottom = runner.take(peak, cluster), runner.take(edge, cluster)
-    strength = np.where(cluster >= 0, 1 - (level - top) / np.maximum(bottom - top, 1e-9), 0)
+    strength = runner.call(_strengths, cluster, level, count)
     return Membership(cluster, basin, strength, significance)
 
 
@@ -115,13 +114,13 @@ def _vote(first: int, end: int, found: Array, seeds: Array, before: Array, basin
 def _limits(
     order: Array,
     basin: Array,
-    level: Array,
+    core: Array,
     weight: Array,
     branches: Branches,
     dimension: float,
     fitted: Fitted,
-) -> tuple[Array, Array, Array]:
-    """The levels of each basin's peak and of its last member, and whether it has a background.
+) -> tuple[Array, Array]:
+    """The last level at which a point can join each cluster, and whether it has a background.
 
     Down the flank of a cluster, each halving of density brings in fewer points than the last, or
     not many more. A sharp rise marks a background, and the cluster ends one halving above that.
@@ -135,9 +134,9 @@ def _limits(
     levels, mass = np.empty(len(basin)), np.empty(len(basin))
     for point in order:
         at = ends[basin[point] + 1]
-        levels[at], mass[at], ends[basin[point] + 1] = level[point], weight[point], at + 1
+        levels[at], mass[at], ends[basin[point] + 1] = np.log(core[point]), weight[point], at + 1
 
-    peak, edge, on_background = np.zeros(count), np.zeros(count), np.zeros(count, np.bool_)
+    limits, on_background = np.zeros(count), np.zeros(count, np.bool_)
     for branch in range(count):
         first, end = ends[branch], ends[branch + 1]
         if first == end:
@@ -168,11 +167,22 @@ def _limits(
         limit = min(limit, levels[middle] + fitted.contrast / dimension)
         if saddle > -np.inf:
             limit = min(limit, saddle + fitted.flank_depth / dimension)
-        last = first
-        while last + 1 < end and levels[last + 1] <= max(limit, formed):
-            last += 1
-        peak[branch], edge[branch] = levels[first], levels[last]
-    return peak, edge, on_background
+        limits[branch] = max(limit, formed)
+    return limits, on_background
+
+
+@kernel
+def _strengths(cluster: Array, level: Array, count: int) -> Array:
+    peak, edge = np.full(count + 1, np.inf), np.full(count + 1, -np.inf)
+    for point in range(len(cluster)):
+        at = cluster[point]
+        peak[at], edge[at] = min(peak[at], level[point]), max(edge[at], level[point])
+    strength = np.zeros(len(cluster))
+    for point in range(len(cluster)):
+        at = cluster[point]
+        if at >= 0:
+            strength[point] = 1 - (level[point] - peak[at]) / max(edge[at] - peak[at], 1e-9)
+    return strength
 
 
 def _widest(density: Density, cluster: Array, kept: Array) -> int | None:
