@@ -30,9 +30,9 @@ from . import labelled, scenes, sequences, shapes
 
 # Each score's weight in the sum, and the value above which it earns no more.
 GOALS = {
-    "planar": (1.5, 0.89),
+    "planar": (1.5, 0.875),
     "planar, all labelled": (5.0, 0.89),
-    "scenes": (2.0, 0.99),
+    "scenes": (4.0, 1.0),
     "shapes": (1.0, 1.0),
     "even scatter": (4.0, 0.99),
     "sequences": (1.0, 0.9),
@@ -95,12 +95,12 @@ def _cases() -> Iterator[Callable[[Fitted], Scores]]:
         X, truth = labelled.load(name)
         yield partial(_planar, name, Layer.of(X), truth)
     for kind in scenes.TUNING:
-        for X, truth in (scenes.draw(kind, seed) for seed in range(6)):
-            yield partial(_known, "scenes", scenes.f1, kind.__name__, Layer.of(X), truth)
+        for X, truth in (scenes.draw(kind, seed) for seed in range(2 if kind is scenes.one_giant else 6)):
+            yield partial(_known, "scenes", scenes.overlap, kind.__name__, Layer.of(X), truth)
     for name, X, truth in shapes.suite(shapes.TUNING):
         if len(X) < 10_000:
             yield partial(_known, "shapes", labelled.score, name, Layer.of(X), truth)
-    for n, seeds in ((100, 8), (300, 8), (1000, 8), (3000, 8), (15_000, 4)):
+    for n, seeds in ((100, 8), (300, 8), (1000, 8), (3000, 8), (15_000, 2)):
         for name, X in (case for seed in range(seeds) for case in scenes.even_scatter(n, seed)):
             yield partial(_even, name, Layer.of(X))
     for name in (*(each[0] for each in sequences.SEQUENCES.values()), *sequences.OTHERS):

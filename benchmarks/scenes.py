@@ -180,6 +180,8 @@ def even_scatter(n: int, seed: int) -> Iterator[tuple[str, Array]]:
     along, width = rng.random(n), 10 ** rng.uniform(-2.5, -1)
     across = 0.15 * np.sin(rng.uniform(6, 14) * along) + width * rng.random(n)
     yield "winding band", np.column_stack([along, across]) * SIDE
+    bends = np.sin(np.outer(along, rng.uniform([5, 15], [10, 35]))) @ rng.uniform(0.05, 0.4, 2)
+    yield "band with necks", np.column_stack([along, bends + 0.3 * rng.random(n)]) * SIDE
     yield "line", rng.random((n, 1)) * [SIDE, SIDE / 2]
     yield "gradient", _ramp(rng, n)
     box = rng.random((n, 3)) * [*[10 ** rng.uniform(1, 2.3)] * 2, 15]
@@ -193,8 +195,18 @@ def f1(truth: Array, labels: Array) -> float:
 
     So background that is taken into a cluster counts against it.
     """
+    return 2 * len(_matches(truth, labels)) / (truth.max() + labels.max() + 2)
+
+
+def overlap(truth: Array, labels: Array) -> float:
+    """The same with each match counted by its share of the union, which shows smaller faults."""
+    return 2 * _matches(truth, labels).sum() / (truth.max() + labels.max() + 2)
+
+
+def _matches(truth: Array, labels: Array) -> Array:
     planted, found = np.bincount(truth + 1)[1:], np.bincount(labels + 1)[1:]
     both = (truth >= 0) & (labels >= 0)
-    (a, b), shared = np.unique([truth[both], labels[both]], axis=1, return_counts=True)
-    matches = np.count_nonzero(shared > (planted[a] + found[b] - shared) / 2)
-    return 2 * matches / (len(planted) + len(found))
+    cell, shared = np.unique(truth[both] * len(found) + labels[both], return_counts=True)
+    a, b = np.divmod(cell, max(len(found), 1))
+    share = shared / (planted[a] + found[b] - shared)
+    return share[share > 0.5]

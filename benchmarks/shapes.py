@@ -193,7 +193,17 @@ def touching(rng: Generator) -> list[Cluster]:
     return [_box(rng, [1.02 * i] * dim, [1.0] * dim) for i in range(count)]
 
 
-TUNING = (blobs, overlapping, rings, stripes, waves, patches, blobs_3d, chain_3d)
+def beads(rng: Generator) -> list[Cluster]:
+    """Swarms along one straight fault, which may have no width."""
+    width, gap = rng.choice([0, 0.05]), rng.uniform(5.5, 8)
+
+    def bead(i: int) -> Cluster:
+        return lambda n: rng.normal((gap * i, 0), (1, width), (n, 2))
+
+    return [bead(i) for i in range(rng.integers(2, 6))]
+
+
+TUNING = (blobs, overlapping, rings, stripes, waves, patches, blobs_3d, chain_3d, beads)
 HELD_ASIDE = (
     moons, spirals, nested, ellipses, heavy_tails, zigzags, shells_3d, faults_3d, walks, touching,
 )  # fmt: skip

@@ -64,7 +64,8 @@ class Clustering(Tool):
         with feedback.stage(0.1, 0.5 if nested else 0.8 if report else 1):
             result = pipeline.run(
                 source, estimator, job.pick(OPTIONS), feedback,
-                hulls=hulls, describing=report or nested, rows=size_of(source), name=job.inputs["INPUT"].name,
+                hulls=hulls, describing=report or nested,
+                rows=size_of(source), name=job.inputs["INPUT"].name,
             )  # fmt: skip
         colours = dict(enumerate(result.colours.tolist(), 1))
         job.write("OUTPUT", rows_of(source), result.columns, colours)

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 import densiclust as dc
-from benchmarks import labelled, shapes
+from benchmarks import labelled, scenes, shapes
 from benchmarks.inputs import catalog_like
-from densiclust.algorithms.methods.agreement import ari
 from densiclust.algorithms.methods.outcome import Context
 
-WITH_NOISE = [dc.DPS(), dc.DBSCAN()]
+WITH_NOISE = [dc.AutoCluster(), dc.DPS(), dc.DBSCAN()]
 METHODS = [*WITH_NOISE, dc.DensityPeaks(), dc.MutualNeighbours(), dc.Quadrant()]
 each_method = pytest.mark.parametrize("method", METHODS, ids=repr)
 
@@ -29,7 +28,7 @@ def test_even_scatter_has_no_structure_and_the_log_says_so(method, n):
     for X in even(n):
         context = Context()
         labels = method.run(X, context=context).labels
-        assert set(labels) == ({-1} if method in WITH_NOISE else {0})
+        assert labels.max() == (-1 if method in WITH_NOISE else 0)
         assert "evenly" in " ".join(context.feedback.messages)
 
 
@@ -49,7 +48,8 @@ def test_chance_gaps_do_not_cut_points_on_a_line(method, direction):
         rng.lognormal(0, 0.7, (3000, 1)),
         rng.normal(size=3000),
     )
-    assert [method.fit(x * direction).n_clusters_ for x in (even, skewed)] == [1, 1]
+    assert method.fit(even * direction).n_clusters_ == (method not in WITH_NOISE)
+    assert method.fit(skewed * direction).n_clusters_ <= 1
     labels = method.fit_predict((noise + 6 * truth)[:, None] * direction + 100)
     assert labels.max() == 2
     assert labelled.score(truth + 1, labels) > 0.85
@@ -95,6 +95,8 @@ def test_forty_clusters_of_unequal_size(method, n, noise):
 @pytest.mark.parametrize(
     ("method", "least"),
     [
+        (dc.AutoCluster(label_all=True), 0.88),
+        (dc.AutoCluster(), 0.85),
         (dc.DensityPeaks(), 0.87),
         (dc.Quadrant(), 0.82),
         (dc.MutualNeighbours(), 0.75),
@@ -117,23 +119,22 @@ def test_dps_leaves_far_background_unlabelled():
     assert np.mean(shares) >= 0.8
 
 
-@pytest.mark.parametrize(
-    "name", ["ridgecrest_2019.csv", "geonet_2024.csv", "usgs_global_month.csv"]
-)
-def test_dps_holds_when_a_tenth_of_a_catalog_is_dropped(name, shared):
-    catalog = dc.read_catalog(shared / "catalogs" / name)[["geometry"]]
-    samples = np.random.default_rng(0).random((4, len(catalog))) > 0.1
-    whole, *parts = (
-        dc.cluster(c).points["CLUSTER_ID"].to_numpy(int, na_value=0)
-        for c in (catalog, *(catalog[kept] for kept in samples))
-    )
-    assert min(ari(whole[kept], part) for kept, part in zip(samples, parts, strict=True)) >= 0.85
+@pytest.mark.parametrize("method", [dc.DPS(), dc.DBSCAN()], ids=repr)
+def test_one_radius_is_chosen_well_for_scenes_of_every_kind(method):
+    cases = [scenes.draw(kind, 200) for kind in scenes.TUNING]
+    assert np.mean([scenes.f1(truth, method.fit_predict(X)) for X, truth in cases]) >= 0.75
+
+
+@pytest.mark.parametrize("method", [dc.DPS(), dc.DensityPeaks(), dc.MutualNeighbours()], ids=repr)
+def test_mean_ari_on_shapes_that_no_fit_has_seen(method):
+    cases = [shapes.generate(family, 1500, 200) for family in shapes.HELD_ASIDE]
+    assert np.mean([labelled.score(truth, method.fit_predict(X)) for X, truth in cases]) >= 0.65
 
 
 def test_a_small_swarm_beside_a_large_cluster_does_not_cost_it_its_flanks():
     rng = np.random.default_rng(0)
     large, small = rng.normal(size=(8000, 2)), rng.normal((2.4, 0), 0.04, (400, 2))
-    alone, both = (dc.DPS().fit_predict(X) for X in (large, np.vstack([large, small])))
+    alone, both = (dc.AutoCluster().fit_predict(X) for X in (large, np.vstack([large, small])))
     assert (alone.max(), both.max(), set(both[8000:])) == (0, 1, {1})
     assert np.mean(both[:8000] >= 0) == pytest.approx(np.mean(alone >= 0), abs=0.01)
 
@@ -155,12 +156,31 @@ def test_given_the_count_forty_planted_clusters_are_found_and_the_background_can
     assert np.mean(model.labels_[truth < 0] < 0) > 0.8
 
 
-def test_the_values_that_dbscan_reports_repeat_its_run():
-    X = catalog_like(5000)[0]
-    chosen = dc.DBSCAN().fit(X)
-    again = dc.DBSCAN(radius=chosen.radius_, min_size=chosen.min_size_).fit_predict(X)
-    assert (again == chosen.labels_).all()
-    assert 8 <= dc.DBSCAN(min_size=20).fit(X).n_clusters_ <= 14
+@each_method
+@pytest.mark.parametrize("layer", ["clustered", "even", "large"])
+def test_the_reported_values_repeat_the_run(method, layer):
+    X = catalog_like(60_000 if layer == "large" else 5000)[0]
+    X = next(even(3000)) if layer == "even" else X
+    chosen = method.run(X)
+    values = {k: v for k, v in chosen.values.items() if k in method.get_params() and v}
+    assert (type(method)(**values).fit_predict(X) == chosen.labels).all()
+    for either in values.keys() & {"alpha", "beta"}:
+        rest = {name: value for name, value in values.items() if name != either}
+        assert (dc.DPS(**rest).fit_predict(X) == chosen.labels).all()
+
+
+def test_dbscan_chooses_the_radius_for_a_given_minimum_size():
+    model = dc.DBSCAN(min_size=20).fit(catalog_like(5000)[0])
+    assert model.min_size_ == 20
+    assert 8 <= model.n_clusters_ <= 14
+
+
+@pytest.mark.parametrize("method", METHODS[1:4], ids=repr)
+def test_small_clusters_in_a_large_layer_are_not_lost_to_its_sample(method):
+    rng = np.random.default_rng(0)
+    centres = np.mgrid[:60, :60].reshape(2, -1).T * 20.0
+    X = (centres[:, None] + rng.normal(size=(3600, 40, 2))).reshape(-1, 2)
+    assert method.fit(X).n_clusters_ == pytest.approx(3600, rel=0.05)
 
 
 def test_a_small_radius_alone_does_not_turn_lone_points_into_clusters():

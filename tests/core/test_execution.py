@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from parts import found_in_parts
 
 import densiclust as dc
+from benchmarks.inputs import catalog_like
 from densiclust.algorithms.errors import Cancelled
 from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.methods import estimator
@@ -33,6 +34,7 @@ LOCAL = [
     dc.Quadrant(levels=2),
 ]
 EVERY = [*LOCAL, dc.DensityPeaks(), dc.DensityPeaks(k=7, n_clusters=1), dc.MutualNeighbours()]
+EVERY += [dc.AutoCluster(), dc.AutoCluster(label_all=True), dc.HDBSCAN(min_size=30), dc.OPTICS()]
 # In a unit cube each point has most of the others within this radius, so the run takes minutes.
 ENDLESS = {"radius": 1, "beta": 0}
 
@@ -80,6 +82,13 @@ def test_many_small_parts_give_the_labels_of_one(model, X, crowd, count):
     found = found_in_parts(model, X, crowd, count)
     labels = found.layout.to_rows(searches.by_size(found.layout.space, found.groups).of)
     assert (np.concatenate(labels) == model.fit_predict(X)).all()
+
+
+@pytest.mark.parametrize("model", [dc.DPS(), dc.DBSCAN()], ids=repr)
+def test_parts_choose_the_same_values_from_a_layer_too_large_to_take_whole(model):
+    X = catalog_like(120_000)[0]
+    values = model.run(X).values
+    assert {k: v for k, v in values.items() if v} == found_in_parts(model, X, 20_000, 3).values
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 from definitions import components as brute_components
-from definitions import distances, nearest_of, numbered, point_sets
+from definitions import distances, nearest_of, point_sets
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
 import densiclust as dc
-from densiclust.algorithms.feedback import Feedback
-from densiclust.algorithms.methods.nesting import FINE, nesting
-from densiclust.algorithms.parallel.layout import Layout, Rows
-from densiclust.algorithms.parallel.space import Field, Scheduler
 from densiclust.algorithms.spatial import balls, boxes, components, nearest
 from densiclust.algorithms.spatial.index import Index
 from densiclust.algorithms.spatial.runner import Runner
@@ -72,20 +68,6 @@ def test_sorted_order_is_a_stable_argsort(values, falling):
     values = np.concatenate([values, np.nextafter(values, 0), values])
     expected = np.argsort(-values if falling else values, kind="stable")
     assert (sorted_order(Runner(), values, falling) == expected).all()
-
-
-@given(point_sets(most=300), st.sampled_from([0.5, 1, 3]), st.sampled_from([20, np.inf]))
-def test_nesting_gives_the_components_at_every_rung(X, link, rows):
-    layout = Layout(Scheduler(Runner(), Feedback()), Field([Rows(X)]), crowd=rows)
-    height = (np.sin(X.sum(1) * 7) * 150 + 100).astype(np.int32)
-    top, parent, rung = nesting(layout.space, layout.to_points(Field([height])), link)
-    node = layout.to_rows(top)[0]
-    for level in range(4, -1, -1):
-        expected = brute_components(distances(X) <= link, height >= level * FINE)
-        here = np.where(np.append(rung, -1)[node] == level, node, -1)
-        assert (numbered(here, X) == numbered(expected, X)).all()
-        node = np.where(here < 0, node, np.append(parent, -1)[node])
-    assert (node < 0).all()
 
 
 def test_a_cover_finds_all_near_points_and_few_others_beside_a_slanting_edge():

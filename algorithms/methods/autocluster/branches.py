@@ -83,11 +83,12 @@ def chance_height(shapes: Shapes, total: float, end_to_end: Array | float, fitte
     A small group can be dense by chance. A thin one, however long, can be cut off by a chance gap,
     but only from a group that continues it. Both grow with the log of the number of trials.
     """
-    section = np.minimum(shapes.section, shapes.size * 2)
+    # Once a band is narrower than the neighbours of a point reach, it is cut no more easily.
+    section = np.maximum(np.minimum(shapes.section, 2 * shapes.size), 2 * MIN_SIZE)
     groups, cuts = (np.log(np.maximum(total / each, 1)) for each in (shapes.size, section))
-    thin = np.maximum(1 - fitted.compact / shapes.elongation, 0) * end_to_end**2
     small = fitted.chance_small * np.sqrt((groups + 0.1) / shapes.size)
-    cut_off = fitted.chance_thin * thin * (cuts / section) ** 2
+    thin = np.maximum(1 - fitted.compact / shapes.elongation, 0) * end_to_end**2
+    cut_off = thin * cuts * (fitted.chance_thin / section**2 + fitted.chance_neck * thin**2)
     return np.log1p(np.hypot(fitted.chance_any, small) + cut_off)
 
 

@@ -10,24 +10,26 @@ from typing import NamedTuple
 
 
 class Fitted(NamedTuple):
-    # The three terms of the height that chance can give a group: any, a small one, a thin one.
-    chance_any: float = 0.64
-    chance_small: float = 3.6
-    chance_thin: float = 300.0
+    # The terms of the height that chance can give a group: any, a small one, a thin one that a gap
+    # cuts off, and a long one that narrows to a neck.
+    chance_any: float = 0.72
+    chance_small: float = 3.0
+    chance_thin: float = 400.0
+    chance_neck: float = 1.5
     # A group is thin in so far as its elongation exceeds this; that of a disc is 1.
-    compact: float = 0.55
+    compact: float = 0.5
     # A zone stays whole if it is this many times as isolated as its most distinct part.
-    cohesion: float = 2.8
+    cohesion: float = 3.0
     # A part's height counts in proportion to this power of its share of the zone.
     share_power: float = 0.135
     # Background begins where a halving of density brings in this many times the last one's points,
-    background_rise: float = 3.5
+    background_rise: float = 3.0
     # unless those points themselves stand this high above their surroundings.
     background_height: float = 1.5
-    # A member is at most this far below the saddle to the next cluster,
+    # A member is at most this far below the saddle to the next cluster.
     flank_depth: float = 1.7
-    # and this far below the median density of its cluster.
-    contrast: float = 4.6
+    # Near or below that saddle, it is at most this far below the median density of its cluster.
+    contrast: float = 3.0
 
 
 FITTED = Fitted()
@@ -40,6 +42,8 @@ MIN_SIZE = 10
 # holds about six, which is just enough to link even scatter on a plane.
 CORE_FACTOR = 1.2
 HALVING = math.log(2)
+# However isolated a cluster is, a point a hundred times sparser than its median is no member.
+STRAY = math.log(100)
 # A group is a region of its own if the gap to the rest is this many times its radius of gyration.
 REMOTE = 3.0
 # Only a cluster this many times as wide as every other can be the layer's own background.

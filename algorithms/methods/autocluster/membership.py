@@ -16,7 +16,7 @@ from ...spatial.runner import Runner
 from ...spatial.sorting import sorted_order
 from ...table import Array
 from .branches import Branches
-from .constants import EVEN, HALVING, SLOPE, WIDEST, Fitted
+from .constants import EVEN, HALVING, SLOPE, STRAY, WIDEST, Fitted
 from .density import Density
 
 _VOTES = 2
@@ -161,12 +161,17 @@ def _limits(
             if stands_out and mass[i] - mass[last] > fitted.background_rise * previous:
                 limit, on_background[branch] = cut, True
                 break
-        middle, half = first, mass[last if on_background[branch] else end - 1] / 2
-        while mass[middle] < half:
+        if not on_background[branch]:
+            last = first
+            while last + 1 < end and (levels[last + 1] <= saddle or saddle == -np.inf):
+                last += 1
+        middle = first
+        while mass[middle] < mass[last] / 2:
             middle += 1
-        limit = min(limit, levels[middle] + fitted.contrast / dimension)
+        limit = min(limit, levels[middle] + STRAY / dimension)
         if saddle > -np.inf:
-            limit = min(limit, saddle + fitted.flank_depth / dimension)
+            flank = max(saddle - halving, levels[middle] + fitted.contrast / dimension)
+            limit = min(limit, flank, saddle + fitted.flank_depth / dimension)
         limits[branch] = max(limit, formed)
     return limits, on_background
 
