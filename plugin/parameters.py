@@ -16,6 +16,7 @@ from qgis.core import (
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -23,6 +24,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
     QgsProperty,
+    QgsRectangle,
     QgsVariantUtils,
 )
 
@@ -43,6 +45,14 @@ class PointsOrCatalog(QgsProcessingParameterFeatureSource):
         return (isinstance(value, str) and bool(value)) or super().checkValueIsAcceptable(
             value, context
         )
+
+
+class Region(QgsProcessingParameterExtent):
+    """The dialog offers an extent, which can be drawn on the map. A script may give a polygon."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        """The value is judged when the run applies it."""
+        return True
 
 
 def points(name: str, label: str, help_text: str, optional: bool = False) -> PointsOrCatalog:
@@ -92,6 +102,8 @@ def definition(parameter: Parameter, required: bool = False) -> QgsProcessingPar
         made = QgsProcessingParameterField(
             name, label, default, "INPUT", allowMultiple=several, optional=optional
         )
+    elif parameter.name == "region":
+        made = Region(name, label, optional=True)
     else:
         made = QgsProcessingParameterString(name, label, default, optional=optional)
     if parameter.advanced:
@@ -115,6 +127,14 @@ def value(parameter: Parameter, given: Mapping[str, Any], context: QgsProcessing
         raw = _TRUTH.get(raw.lower(), raw)
     elif isinstance(raw, str) and parameter.kind == "fields":
         raw = [name for name in raw.split(";") if name]
+    elif parameter.name == "region" and hasattr(raw, "asWkt"):
+        raw = raw.asWkt()
+    elif isinstance(raw, QgsRectangle):
+        code = raw.crs().authid() if hasattr(raw, "crs") else ""
+        sides = (raw.xMinimum(), raw.xMaximum(), raw.yMinimum(), raw.yMaximum())
+        raw = ",".join(map(repr, sides)) + f" [{code}]" * bool(code)
+    elif isinstance(raw, list) and parameter.kind == "text":
+        raw = ";".join(map(str, raw))
     elif parameter.kind in ("text", "field"):
         raw = raw.authid() or raw.toWkt() if hasattr(raw, "authid") else str(raw)
     return parameter.checked(raw)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..errors import DensiclustError
 from ..table import Array
+from .memory import collector_paused
 from .times import TIME
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ class Rows:
     # For formats with geometry:
     coordinates: Array | None = None
     crs: str | None = None
+    # Columns of text that the format's library has parsed as date-times:
+    dates: Mapping[str, pd.Series] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Catalog:
     table: pd.DataFrame
     coordinates: Array  # (n, 2), or (n, 3) with Z; NaN for a row with no place
     crs: str | None
+    # The column of each meaning, as the reader settled it; None leaves that to the run.
+    meanings: Mapping[str, str] | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -54,10 +60,42 @@ class Catalog:
         import geopandas as gpd
         import shapely
 
-        points = shapely.points(self.coordinates)
-        points[np.isnan(self.coordinates[:, :2]).any(axis=1)] = None
-        geometry = gpd.array.from_shapely(points, self.crs)
-        return gpd.GeoDataFrame(self.table.copy(deep=False), geometry=geometry, copy=False)
+        with collector_paused():
+            points = shapely.points(self.coordinates)
+        points[np.isnan(self.coordinates[:, 0] + self.coordinates[:, 1])] = None
+        geometry = gpd.array.GeometryArray(points, self.crs)
+        # pandas warns when a column is added to a table of a hundred blocks; a copy has few.
+        table = self.table.copy(deep=self.table.shape[1] > 90)
+        return gpd.GeoDataFrame(table, geometry=geometry, copy=False)
+
+
+def coordinates_of(geometries: Any, refusing: bool = True) -> Array:
+    """A row for each shapely geometry: NaN unless it is a point, or a multipoint of one."""
+    import shapely
+
+    geometries = np.asarray(geometries)
+    kinds = shapely.get_type_id(geometries)
+    if (
+        refusing and (kinds > 0).any() and not np.isin(kinds, (0, 4)).any()
+    ):  # points and multipoints
+        raise DensiclustError(
+            f"The layer holds {geometries[kinds > 0][0].geom_type} geometries, so turn them into "
+            "points first, for example with their centroids."
+        )
+    axes = 3 if shapely.has_z(geometries).any() else 2
+    if axes == 2 and not kinds.any():  # three times as quick as get_coordinates
+        return np.ascontiguousarray(shapely.bounds(geometries)[:, :2])
+    found, rows = shapely.get_coordinates(geometries, include_z=axes == 3, return_index=True)
+    if len(found) == len(geometries) and not kinds.any():
+        return np.asarray(found)
+    coordinates = np.full((len(geometries), axes), np.nan)
+    single = np.bincount(rows)[rows] == 1
+    coordinates[rows[single]] = found[single]
+    return coordinates
+
+
+def with_z(coordinates: Any) -> Array:
+    return np.pad(coordinates, ((0, 0), (0, 3 - coordinates.shape[1])), constant_values=np.nan)
 
 
 def column_of(series: pd.Series) -> Array:

@@ -1,211 +1,216 @@
-"""Delimited text: CSV in any dialect, FDSN text, and ZMAP's columns with no header.
+"""Text tables: CSV in any dialect, FDSN text, and columns apart by spaces or of fixed width.
 
-pandas reads the rows. Only when the file proves irregular is it walked row by row, to pass over
-comments and repeated headers or to name the line at fault.
+pyarrow reads a regular file. Any other is walked row by row, which also names a line at fault.
 """
 
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator, Mapping
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from itertools import chain, compress, filterfalse, islice, zip_longest
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from .catalog import Rows
-from .header import (
-    column_names,
-    coordinate_names,
-    holds_codes,
-    is_note,
-    tidied,
-    width,
-    with_units,
-)
-from .layout import each_line, find_layout
-from .names import recognised
-from .numbers import MARKS, decimal_mark, is_number
+from .cells import note_passed, table_of
+from .header import TITLE_ROWS, Cells, DamagedRowError, Header, find_header, header_row, usual_width
+from .memory import collector_paused, require
+from .names import is_unknown, recognised
+from .numbers import MARKS, decimal_mark, is_number, is_numeric
+from .times import kind_of
 
-CHUNK_ROWS = 2**15
-_SAMPLE_LINES = 2000
+CHUNK_ROWS = 2**15  # between two reports of progress
+_DELIMITERS = {"tab": "\t", "bar": "|", "semicolon": ";", "comma": ",", "space": " "}
+_SAMPLE_LINES, _SAMPLE_BYTES = 2000, 2**22
+_WALK_MEMORY = 16  # bytes for each byte of the file
 _END = "\uffff"  # no text holds this sign
+# A word of a header without delimiters, with any unit in brackets after it.
+_WORD = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoting: Any = csv.QUOTE_MINIMAL
+    starts: tuple[int, ...] = ()  # where each column after the first begins, at a fixed width
+
+    def split(self, lines: Iterable[str]) -> Any:
+        delimiter = self.delimiter
+        if self.starts:
+            lines, delimiter = map(self._cut, lines), "\t"
+        elif delimiter == " ":
+            lines = (line.replace("\t", " ").strip() for line in lines)
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=self.quoting)
+
+    def each(self, lines: Iterable[str]) -> list[Cells]:
+        """Lines split one by one, so that a stray quotation mark in a title swallows nothing."""
+        try:
+            return [
+                next(self.split([line if self.starts else line.rstrip("\n")]), []) for line in lines
+            ]
+        except csv.Error:
+            return []
+
+    def _cut(self, line: str) -> str:
+        """Each word goes whole to the column that holds its middle."""
+        cells: list[list[str]] = [[] for _ in range(len(self.starts) + 1)]
+        for word in re.finditer(r"\S+", line.expandtabs()):
+            cells[bisect(self.starts, (word.start() + word.end()) // 2)].append(word[0])
+        text = "\t".join(map(" ".join, cells))
+        return text if line.endswith("\n") else text.rstrip("\t")
 
 
 def read(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
-    encoding = options["encoding"] or "utf-8"
-    try:
-        return _Reader(path, encoding, options, feedback).rows()
-    except pd.errors.ParserError as error:
-        reason = str(error).strip()
-        raise DensiclustError(f"{path.name} is damaged ({reason}); export it again.") from None
-    except UnicodeError:
-        raise DensiclustError(
-            f"{path.name} is not {encoding} text; save it as UTF-8, or set ENCODING, for example "
-            "to cp1252 (Western Windows), cp1251 (Cyrillic) or utf-16."
-        ) from None
+    return _Reader(path, options["encoding"] or "utf-8", options, feedback).rows()
 
 
 class _Reader:
     def __init__(
         self, path: Path, encoding: str, options: Mapping[str, Any], feedback: Feedback
     ) -> None:
-        self.path, self.feedback = path, feedback
+        self.path, self.feedback, self.options = path, feedback, options
         self.encoding = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-        with self._open() as file:
-            head = list(islice(iter(lambda: file.readline(2**22), ""), _SAMPLE_LINES))
-        if any("\0" in line for line in head):
+        lines: list[str] = []
+        with self.path.open(encoding=self.encoding) as file:
+            while len(lines) < _SAMPLE_LINES and file.buffer.tell() < _SAMPLE_BYTES:
+                if not (line := file.readline(_SAMPLE_BYTES)):
+                    break
+                lines.append(line)
+        if not lines:
+            raise DensiclustError(f"{path.name} is empty, so download or export it again.")
+        if any("\0" in line for line in lines):
             raise DensiclustError(
                 f"{path.name} holds NUL bytes, so it is binary or UTF-16; save it as UTF-8 text, "
                 "or set ENCODING to utf-16-le."
             )
-        layout = find_layout(head, path.name, options)
-        rows = each_line(layout, head[layout.first_line :])
-        if rows and (merged := with_units(layout.header, rows[0], options, feedback)):
-            layout = replace(layout, first_line=layout.first_line + 1, header=merged)
-            del rows[0]
-        self.layout, self.sample = layout, [cells for cells in rows if not is_note(cells)]
-        # A header's empty last cells count only where there is data under them.
-        filled = max(map(width, [layout.header, *self.sample]))
-        self.names = column_names(layout.header[:filled])
-        self.width = len(self.names)
-        self.keys = list(coordinate_names(self.names, options))
+        self.dialect, self.header = _layout(lines, options, path.name)
         self.mark = MARKS.get(options["decimal_mark"]) or self._mark()
 
     def rows(self) -> Rows:
-        table = None
-        if self.sample and len(self.sample[0]) == self.width:
-            with suppress(pd.errors.ParserError):
-                table = self._parse()
-        if table is None or not self._is_regular(table):
-            is_data = [kept for _, kept in self._walk()]
-            if table is None or len(table) != sum(is_data):
-                skip = {number for number, kept in enumerate(is_data) if not kept}
-                # With `usecols` pandas drops surplus fields, which the walk has found empty.
-                table = self._parse(skiprows=skip, usecols=range(self.width))
-            if passed := is_data.count(False):
-                self.feedback.info(f"Passed over {passed:,} empty, comment or header lines.")
-        return Rows(tidied(table, self.mark, self.feedback), self._place, self.mark)
+        if self.dialect.delimiter != " " and not self.header.ragged:
+            with suppress(ImportError):
+                from .by_arrow import read_regular
 
-    def _open(self) -> TextIO:
-        try:
-            return self.path.open(encoding=self.encoding)
-        except LookupError:
-            raise DensiclustError(
-                f"There is no encoding {self.encoding!r}; try utf-8, cp1252, cp1251 or utf-16."
-            ) from None
-
-    def _data(self) -> TextIO:
-        file = self._open()
-        for _ in range(self.layout.first_line):
-            file.readline()
-        return file
+                found = read_regular(
+                    self.path, self.encoding, self.dialect, self.header, self.mark, self.feedback
+                )
+                if found:
+                    dates = {} if self.options.get("time_format") else found[1]
+                    return Rows(found[0], self._place, self.mark, dates=dates)
+        require(self.path.stat().st_size * _WALK_MEMORY, f"Reading {self.path.name}")
+        passed: list[Cells] = []
+        with collector_paused(), self.feedback.stage(0, 0.6):
+            rows = [cells for _, cells in self._walk(passed)]
+            table = table_of(self.header.names, rows, self.mark, self.feedback.watch)
+            del rows
+        note_passed(self.header, passed, self.feedback)
+        return Rows(table, self._place, self.mark)
 
     def _mark(self) -> str | None:
-        cells = [cell for row in self.sample[:200] for cell in row]
-        mark = decimal_mark(cells)
-        if mark or self.layout.delimiter == ",":
+        names, sample = self.header.names, self.header.sample
+        mark = decimal_mark(islice(chain.from_iterable(sample), 5000))
+        if mark or self.dialect.delimiter == ",":
             return mark or "."
         # All read both ways, as 46,290 does; but degrees have no thousands.
-        if latitude := recognised(self.names, "latitude"):
-            at = self.names.index(latitude)
-            return "," if any("," in "".join(row[at : at + 1]) for row in self.sample) else "."
+        if latitude := recognised(names, "latitude"):
+            at = names.index(latitude)
+            return "," if any("," in "".join(row[at : at + 1]) for row in sample) else "."
         return None
 
-    def _parse(self, **choice: Any) -> pd.DataFrame:
-        columns = zip(self.names, zip_longest(*self.sample, fillvalue=""), strict=False)
-        as_text = {name for name, cells in columns if holds_codes(cells)}
-        chunks = self._chunks(as_text, choice)
-        # pandas types each chunk by itself, so one late <0.5 makes a column both numbers and text.
-        if mixed := {name for name in self.names if _is_mixed([each[name] for each in chunks])}:
-            chunks = self._chunks(as_text | mixed, choice)
-        return pd.concat(chunks, ignore_index=True)
-
-    def _chunks(self, as_text: set[str], choice: Mapping[str, Any]) -> list[pd.DataFrame]:
-        chunks, size = [], self.path.stat().st_size
-        with self._data() as file:
-            for chunk in pd.read_csv(
-                file,
-                sep=r"\s+" if self.layout.delimiter == " " else self.layout.delimiter,
-                quoting=self.layout.quoting,
-                header=None,
-                names=self.names,
-                dtype=dict.fromkeys(as_text, str),
-                decimal=self.mark or ".",
-                keep_default_na=False,
-                na_values=[""],
-                skipinitialspace=True,
-                low_memory=False,
-                chunksize=CHUNK_ROWS,
-                **choice,
-            ):
-                chunks.append(chunk)
-                self.feedback.progress(min(file.buffer.tell() / size, 1.0))
-        return chunks
-
-    def _is_regular(self, table: pd.DataFrame) -> bool:
-        """Whether every line that is not blank was a whole row of data."""
-        keys = table[self.keys]
-        if keys.empty or any(kind.kind not in "if" for kind in keys.dtypes):
-            return False
-        first = table.iloc[:, 0]
-        commented = first.dtype.kind == "O" and first.astype(str).str.startswith(("#", "%")).any()
-        if commented or keys.isna().any(axis=None):
-            return False
-        # pandas pads a short row, and does not count the fields of a chunk's first row.
-        doubtful = table.iloc[:, -1].isna().to_numpy(copy=True)
-        doubtful[::CHUNK_ROWS] = True
-        with self._data() as file, suppress(csv.Error):
-            lines = filterfalse(str.isspace, file)
-            rows = self.layout.split(compress(lines, doubtful.tolist()))
-            return bool(sum(len(cells) == self.width for cells in rows) == doubtful.sum())
-        return False
-
-    def _walk(self) -> Iterator[tuple[int, bool]]:
-        """Each row's first line and whether it is data; an error at the first damaged one."""
-        line = self.layout.first_line + 1
-        with self._data() as file:
+    def _walk(self, passed: list[Cells]) -> Iterator[tuple[int, Cells]]:
+        """Each row of data after its line number; an error at the first damaged one."""
+        header, size, line = self.header, self.path.stat().st_size, self.header.first + 1
+        with self.path.open(encoding=self.encoding) as file:
             # An open quotation swallows the mark at the end.
-            reader = self.layout.split(chain(file, [_END]))
+            reader = self.dialect.split(chain(islice(file, header.first, None), [_END]))
             with suppress(csv.Error):  # a field past csv's limit of size
-                for cells in reader:
-                    if cells == [_END]:
-                        return
+                for count, cells in enumerate(reader):
                     if cells and cells[-1].endswith(_END):
+                        if cells[0] == _END:
+                            return
                         break
-                    yield line, self._is_data(cells, line)
-                    line = self.layout.first_line + reader.line_num + 1
+                    if count % CHUNK_ROWS == 0:
+                        self.feedback.progress(min(file.buffer.tell() / size, 1.0))
+                    try:
+                        data = header.data(cells)
+                    except DamagedRowError:
+                        raise DensiclustError(
+                            f"Line {line} of {self.path.name} has {len(cells)} field"
+                            f"{'s' * (len(cells) != 1)} where {len(header.names) - header.ragged} "
+                            "are due; mend or remove that line, or set DELIMITER or HEADER_ROW."
+                        ) from None
+                    if data:
+                        yield line, data
+                    else:
+                        passed.append(cells)
+                    line = header.first + reader.line_num + 1
         raise DensiclustError(
             f"Line {line} of {self.path.name} opens a quotation that never closes, so the file is "
             "cut short or damaged there; mend that line."
         )
 
-    def _is_data(self, cells: list[str], line: int) -> bool:
-        if line % 4096 == 0:
-            self.feedback.check()
-        # Downloads that were joined end to end repeat their header.
-        first = cells[0].lstrip("#% ").strip() if cells else ""
-        if is_note(cells) or (first == self.names[0] and not any(map(is_number, cells))):
-            return False
-        if len(cells) < self.width or width(cells) > self.width:
-            raise DensiclustError(
-                f"Line {line} of {self.path.name} has {len(cells)} field{'s' * (len(cells) != 1)} "
-                f"where {self.width} are due, so the file is cut short or damaged there; mend or "
-                "remove that line."
-            )
-        return True
-
     def _place(self, row: int) -> str:
-        lines = (line for line, is_data in self._walk() if is_data)
-        return f"line {next(islice(lines, row, None))}"
+        return f"line {next(islice(self._walk([]), row, None))[0]}"
 
 
-def _is_mixed(parts: list[pd.Series]) -> bool:
-    """Whether the filled parts of a column differ in more than whole against decimal numbers."""
-    filled = (part for part in parts if part.dtype.kind != "f" or part.count())
-    return len({part.dtype.kind.replace("i", "f") for part in filled}) > 1
+def _layout(lines: list[str], options: Mapping[str, Any], name: str) -> tuple[Dialect, Header]:
+    """The delimiter with which a header best names coordinates, or else which gives most numbers."""
+    given = str(options["delimiter"] or "").replace("\\t", "\t")
+    if len(given := _DELIMITERS.get(given.casefold(), given)) > 1 or given in ('"', "\n", "\r"):
+        raise DensiclustError(f"DELIMITER must be one sign, or one of {', '.join(_DELIMITERS)}.")
+    top, tried = lines[: max(TITLE_ROWS, options["header_row"] or 0) + 100], []
+    for delimiter in [given] if given else _DELIMITERS.values():
+        rows = Dialect(delimiter).each(top)
+        if delimiter == " ":
+            rows = [_words(line, cells) for line, cells in zip(top, rows, strict=False)]
+        score, at = header_row(rows, options)
+        proved = any(score[:1])
+        numbers = 0 if proved else sum(map(is_number, islice(chain(*rows[-20:]), 2000)))
+        rank = (proved, numbers, usual_width(rows) > 1, delimiter != " ", score)
+        tried.append((rank, delimiter, at))
+    _, delimiter, at = max(tried, key=lambda each: each[0])
+    # FDSN text has no quoting, and its place names may hold quotation marks.
+    bare = delimiter == "|" and '"' not in lines[at]
+    dialect = Dialect(delimiter, csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL)
+    rows = dialect.each(lines)
+    if delimiter == " " and at >= 0:
+        rows[at] = _words(lines[at], rows[at])
+        data = [n for n in range(at + 1, len(rows)) if sum(map(is_numeric, rows[n])) > 1]
+        widths = {len(rows[n]) for n in data[:-1] or data}
+        kinds = list(map(kind_of, rows[data[0]])) if data else []
+        if widths == {len(rows[at]) + 1} and "clock" in kinds:
+            rows[at].insert(kinds.index("clock"), "time_of_day")
+        elif widths - {len(rows[at])} and (starts := _starts(lines[at], [lines[n] for n in data])):
+            dialect = replace(dialect, quoting=csv.QUOTE_NONE, starts=starts)
+            rows = dialect.each(lines)
+    return dialect, find_header(rows, at, options, name)
+
+
+def _words(line: str, cells: Cells) -> Cells:
+    """A line of words as a header would mean them; nothing if it has another delimiter."""
+    if '"' in line or any(cell[:1].isdigit() for cell in cells):
+        return cells
+    return [] if re.search("[|;,]", line) else _WORD.findall(line.lstrip("#% "))
+
+
+def _starts(header: str, lines: list[str]) -> tuple[int, ...]:
+    """Where the columns begin, if blanks run down between them; otherwise nothing."""
+    texts = [text.expandtabs().rstrip() for text in (header, *lines)]
+    used = np.zeros(max(map(len, texts)) + 1, bool)
+    for text in texts:
+        used[: len(text)] |= np.array(list(text), "U1") != " "
+    begins, ends = np.flatnonzero(np.diff(used, prepend=False)).reshape(-1, 2).T
+    names = [texts[0][begin:end].lstrip("#% ") for begin, end in zip(begins, ends, strict=True)]
+    for name in names:
+        if is_unknown(name) and sum(not is_unknown(word) for word in _WORD.findall(name)) > 1:
+            return ()
+    headed = [at for at, name in enumerate(names) if name]
+    return tuple(int(ends[at - 1] + begins[at]) // 2 + 1 for at in headed[1:])

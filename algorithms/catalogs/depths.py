@@ -6,15 +6,25 @@ import numpy as np
 
 from ..errors import DensiclustError
 from ..feedback import Feedback
+from ..geo.reference import reference
 from ..table import Array
 from .names import unit_in
+from .numbers import KM_PER_UNIT
 
-KM_PER_UNIT = {"km": 1.0, "m": 1e-3, "ft": 0.3048e-3}
 # The deepest earthquakes are near 750 km, and no ground stands 10 km high.
 EARTH_RANGE_KM = (-10.0, 800.0)
 # Up to this share of impossible depths are slips or marks for "unknown"; more is a wrong unit.
 _STRAY_SHARE = 0.01
 _UNKNOWN_MARKS = (-99999, -9999, -999.9, -999, -99.9, -99, 999, 999.9, 9999, 99999)
+_EARTH_RADII_M = (6.3e6, 6.4e6)
+
+
+def depth_range_km(crs: str | None) -> tuple[float, float]:
+    """On the Moon, quakes lie over 1000 km down; on Mars, mountains stand over 20 km high."""
+    globe = None if crs == "EPSG:4326" else reference(crs).globe
+    if globe is None or _EARTH_RADII_M[0] < globe.radius < _EARTH_RADII_M[1]:
+        return EARTH_RANGE_KM
+    return -30.0, globe.radius / 1000
 
 
 def to_depth_km(

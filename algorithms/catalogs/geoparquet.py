@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from ..errors import DensiclustError
 from ..table import Array, Column, Words
-from .layers import coordinates_of
+from .catalog import coordinates_of, with_z
 
 
 @dataclass(frozen=True)
@@ -71,22 +71,20 @@ def open_dataset(source: str | os.PathLike[str], rows: int) -> Dataset:
     return Dataset(blocks, *kinds[0])
 
 
-def coordinates(geometry: pa.ChunkedArray) -> Array:
-    """x and y of each row, from WKB or native points; NaN where there is no single point."""
+def coordinates(geometry: pa.ChunkedArray, axes: int = 2) -> Array:
+    """x, y and perhaps z of each row, from WKB or native points; NaN for no single point."""
     import shapely
 
     array = geometry.combine_chunks()
     array = getattr(array, "storage", array)
     if pa.types.is_struct(array.type):
-        return np.column_stack([a.to_numpy(zero_copy_only=False) for a in array.flatten()[:2]])
+        return np.column_stack([a.to_numpy(zero_copy_only=False) for a in array.flatten()[:axes]])
     if pa.types.is_nested(array.type):
         raise DensiclustError("The geometry is not of points; store it as points or as WKB.")
     # A shapely point takes ten times the memory of its coordinates.
     slices = (array[start : start + 100_000] for start in range(0, len(array), 100_000))
-    found = [
-        coordinates_of(shapely.from_wkb(s.to_numpy(zero_copy_only=False)))[:, :2] for s in slices
-    ]
-    return np.concatenate([np.empty((0, 2)), *found])
+    found = [coordinates_of(shapely.from_wkb(s.to_numpy(zero_copy_only=False))) for s in slices]
+    return np.concatenate([np.empty((0, axes)), *(with_z(each)[:, :axes] for each in found)])
 
 
 def write_block(

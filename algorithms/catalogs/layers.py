@@ -1,9 +1,10 @@
-"""Files that carry their own geometry: GeoJSON, and whatever else GDAL reads."""
+"""Files that carry their own geometry: GeoJSON, GeoParquet, and whatever else GDAL reads."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,16 @@ import pandas as pd
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from ..table import Array
-from .catalog import Rows
+from .catalog import Rows, coordinates_of, with_z
 from .header import column_names
+from .names import named
 
-_POINT_KINDS = (0, 4)  # shapely's codes for a point and a multipoint
+# The fields that GDAL adds to every KML layer for its looks.
+_KML_LOOKS = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 
 
-def read_geojson(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
-    """Read without GDAL, so that a damaged file's line can be named."""
+def read_json(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
+    """GeoJSON or a list of records. GDAL would drop a feature with no "type" without a word."""
 
     def watched(member: dict[str, Any]) -> dict[str, Any]:
         if next(members) % 4096 == 0:
@@ -31,78 +34,132 @@ def read_geojson(path: Path, options: Mapping[str, Any], feedback: Feedback) -> 
     members = count()
     try:
         document = json.loads(path.read_bytes(), object_hook=watched)
-    except (json.JSONDecodeError, UnicodeError) as error:
-        where = (
-            f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "non-UTF-8 text"
-        )
+    except json.JSONDecodeError as error:
         raise DensiclustError(
-            f"{path.name} is cut short or damaged at {where}, so download it again."
+            f"{path.name} is cut short or damaged at line {error.lineno}, so download it again."
         ) from None
     try:
+        if isinstance(document, list):
+            return Rows(_table(document, feedback), lambda row: f"record {row + 1}")
         features = [document] if document["type"] == "Feature" else document["features"]
         crs = (document.get("crs") or {}).get("properties", {}).get("name", "CRS84")
-        coordinates = np.full((len(features), 3), np.nan)
-        records, others = [], []
-        for row, feature in enumerate(features):
-            if row % 4096 == 0:
-                feedback.progress(row / len(features))
-            if (position := _position(feature.get("geometry"))) is None:
-                others.append(feature["geometry"]["type"])
-            else:
-                coordinates[row, : len(position)] = position
-            record = {"id": feature["id"]} if "id" in feature else {}
-            record |= feature.get("properties") or {}
-            records.append({name: _flat(value) for name, value in record.items()})
+        rows = _features(features, "EPSG:4326" if crs.endswith("CRS84") else crs, feedback)
     except (KeyError, TypeError, AttributeError, ValueError, IndexError):
         raise DensiclustError(
             f"{path.name} is JSON but no GeoJSON collection of points; download it as GeoJSON."
         ) from None
-    if others and np.isnan(coordinates).all():
+    shapes = [
+        each["geometry"]["type"]
+        for each in features
+        if not _position(each.get("geometry")) and each.get("geometry")
+    ]
+    if shapes and not _has_points(rows):
         raise DensiclustError(
-            f"{path.name} holds {others[0]} geometries, so turn them into single points first."
+            f"{path.name} holds {shapes[0]} geometries, so turn them into single points first."
         )
-    if others:
+    if shapes:
         feedback.warn(
-            f"{len(others):,} of {len(records):,} features, such as a {others[0]}, are no single "
+            f"{len(shapes):,} of {len(features):,} features, such as a {shapes[0]}, are no single "
             "points; they keep their attributes and have no geometry."
         )
-    keys = list(dict.fromkeys(key for record in feedback.watch(records) for key in record))
-    columns = (pd.Series([record.get(key) for record in feedback.watch(records)]) for key in keys)
-    table = pd.DataFrame(dict(zip(column_names(keys), columns, strict=True)), range(len(records)))
-    return _rows(table, coordinates, "EPSG:4326" if crs.endswith("CRS84") else crs)
+    return rows
+
+
+def read_parquet(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
+    """By pyarrow, as many builds of GDAL have no Parquet driver."""
+    import pyarrow.parquet as pq
+
+    from . import geoparquet
+
+    table = pq.read_table(path)
+    if b"geo" not in (table.schema.metadata or {}):
+        return Rows(table.to_pandas().reset_index(drop=True), _feature)
+    dataset = geoparquet.open_dataset(path, len(table) + 1)
+    coordinates = geoparquet.coordinates(table[dataset.geometry], axes=3)
+    fields = table.drop([dataset.geometry]).to_pandas().reset_index(drop=True)
+    return _rows(fields, coordinates, "EPSG:4326" if dataset.crs == "OGC:CRS84" else dataset.crs)
 
 
 def read_layer(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
-    import geopandas as gpd
+    """One layer of a GIS file, or all the folders of a KML file."""
+    layers = by_gdal(path, feedback, options["sheet"])
+    placed = [name for name, rows in layers.items() if _has_points(rows)]
+    if path.suffix.lower() not in (".kml", ".kmz") or not placed:
+        shapeless = [
+            n for n, rows in layers.items() if rows.coordinates is None or not len(rows.table)
+        ]
+        if not placed and not shapeless:
+            raise DensiclustError(f"{path.name} holds no points; give points, such as centroids.")
+        return layers[chosen(list(layers), placed or shapeless[:1], path, options)]
+    tables = [layers[name].table.dropna(axis=1, how="all").assign(folder=name) for name in placed]
+    table = pd.concat(tables, ignore_index=True).drop(columns=_KML_LOOKS, errors="ignore")
+    points = np.concatenate([with_z(layers[name].coordinates) for name in placed])
+    if not (point := ~np.isnan(points[:, 0])).all():
+        feedback.warn(f"{np.count_nonzero(~point):,} placemarks are no points, and are left out.")
+    return _rows(table[point].reset_index(drop=True), points[point], "EPSG:4326")
 
-    layer = gpd.read_file(path, layer=options["sheet"] or None)
-    if not isinstance(layer, gpd.GeoDataFrame):
-        return Rows(layer, _feature)
-    table = pd.DataFrame(layer.drop(columns=layer.geometry.name))
-    return _rows(table, coordinates_of(layer.geometry), layer.crs and layer.crs.to_wkt())
+
+def by_gdal(path: Path, feedback: Feedback, only: str | None = None, **how: str) -> dict[str, Rows]:
+    """The layers of a file, through pyogrio, or through GDAL's own bindings, which QGIS has."""
+    if not find_spec("pyogrio") and find_spec("osgeo"):
+        from osgeo import gdal
+
+        options = [f"{key}={value}" for key, value in how.items()]
+        if not (dataset := gdal.OpenEx(str(path), gdal.OF_VECTOR, open_options=options)):
+            raise OSError(gdal.GetLastErrorMsg() or "GDAL does not know its format")
+        every = map(dataset.GetLayer, range(dataset.GetLayerCount()))
+        layers = {layer.GetName(): layer for layer in every}
+    else:
+        import pyogrio
+
+        layers = dict.fromkeys(map(str, pyogrio.list_layers(path)[:, 0]))
+    found = {}
+    for name in [named(list(layers), only, "sheet")] if only else layers:
+        feedback.check()
+        if (layer := layers[name]) is not None:
+            exported = (each.ExportToJson(as_object=True) for each in feedback.watch(layer))
+            crs = layer.GetSpatialRef()
+            features = [{key: f[key] for key in ("geometry", "properties")} for f in exported]
+            rows = _features(features, crs.ExportToWkt() if crs else None, feedback)
+            found[name] = rows if layer.GetGeomType() != 100 else Rows(rows.table, _feature)
+        elif "geometry" in (frame := pyogrio.read_dataframe(path, layer=name, **how)):
+            points = coordinates_of(frame.geometry, refusing=False)
+            table = pd.DataFrame(frame.drop(columns="geometry"))
+            found[name] = _rows(table, points, frame.crs and frame.crs.to_wkt())
+        else:
+            found[name] = Rows(frame, _feature)
+    return found
 
 
-def coordinates_of(geometries: Any) -> Array:
-    """A row for each shapely geometry: NaN unless it is a point, or a multipoint of one."""
-    import shapely
-
-    geometries = np.asarray(geometries)
-    kinds = shapely.get_type_id(geometries)
-    if (kinds > 0).any() and not np.isin(kinds, _POINT_KINDS).any():
+def chosen(names: list[str], fitting: list[str], path: Path, options: Mapping[str, Any]) -> str:
+    """The sheet or layer that SHEET names, or else the only one that fits."""
+    if options["sheet"]:
+        return named(names, options["sheet"], "sheet")
+    if len(fitting) > 1:
         raise DensiclustError(
-            f"The layer holds {geometries[kinds > 0][0].geom_type} geometries, so turn them into "
-            "points first, for example with their centroids."
+            f"Several sheets or layers of {path.name} have coordinates, so set SHEET to one of "
+            f"{', '.join(fitting)}."
         )
-    axes = 3 if shapely.has_z(geometries).any() else 2
-    if axes == 2 and not kinds.any():  # three times as quick as get_coordinates
-        return np.ascontiguousarray(shapely.bounds(geometries)[:, :2])
-    found, rows = shapely.get_coordinates(geometries, include_z=axes == 3, return_index=True)
-    if len(found) == len(geometries) and not kinds.any():
-        return np.asarray(found)
-    coordinates = np.full((len(geometries), axes), np.nan)
-    single = np.bincount(rows)[rows] == 1
-    coordinates[rows[single]] = found[single]
-    return coordinates
+    return fitting[0]
+
+
+def _features(features: Sequence[Any], crs: str | None, feedback: Feedback) -> Rows:
+    coordinates, records = np.full((len(features), 3), np.nan), []
+    for row, feature in enumerate(feedback.watch(features)):
+        position = _position(feature.get("geometry"))
+        coordinates[row, : len(position)] = position
+        own = {"id": feature["id"]} if "id" in feature else {}
+        records.append(own | (feature.get("properties") or {}))
+    return _rows(_table(records, feedback), coordinates, crs)
+
+
+def _table(records: Sequence[Mapping[str, Any]], feedback: Feedback) -> pd.DataFrame:
+    def flat(value: Any) -> Any:
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+    keys = list(dict.fromkeys(key for record in feedback.watch(records) for key in record))
+    columns = (pd.Series([flat(each.get(key)) for each in feedback.watch(records)]) for key in keys)
+    return pd.DataFrame(dict(zip(column_names(keys), columns, strict=True)), range(len(records)))
 
 
 def _rows(table: pd.DataFrame, coordinates: Array, crs: str | None) -> Rows:
@@ -110,20 +167,17 @@ def _rows(table: pd.DataFrame, coordinates: Array, crs: str | None) -> Rows:
     return Rows(table, _feature, ".", coordinates[:, :2].copy() if flat else coordinates, crs)
 
 
+def _has_points(rows: Rows) -> bool:
+    return rows.coordinates is not None and not np.isnan(rows.coordinates[:, 0]).all()
+
+
 def _feature(row: int) -> str:
     return f"feature {row + 1}"
 
 
-def _flat(value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-
-
-def _position(geometry: Any) -> list[float] | None:
-    """Empty for no geometry, and None for any other than a single point."""
-    if not geometry or geometry.get("coordinates") == []:
-        return []
-    if geometry["type"] == "Point":
-        return list(geometry["coordinates"][:3])
-    if geometry["type"] == "MultiPoint" and len(geometry["coordinates"]) == 1:
+def _position(geometry: Any) -> list[float]:
+    """Empty for anything but a single point."""
+    kind = geometry and geometry["type"]
+    if kind == "MultiPoint" and len(geometry["coordinates"]) == 1:
         return list(geometry["coordinates"][0][:3])
-    return None
+    return list(geometry["coordinates"][:3]) if kind == "Point" else []

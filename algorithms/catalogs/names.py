@@ -1,108 +1,137 @@
-"""What a column holds, told from its name."""
+"""What a column may hold, told from its name. Its values have the last word: see `meanings`."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..errors import DensiclustError
-
-_OF = r"((origin|event|epicent(re|er)|decimal|gps|focal|hypo|pref(erred)?|eq|wgs_?84)_?)?"
-_DEGREES = r"(_?(deg(rees?)?|dd|dec(imal)?|wgs_?84|{}))*"
-_LENGTH = r"(_?(in_)?(km|kilomet(er|re)s?|m|met(er|re)s?|ft|feet))?"
-_UTC = r"(_?(utc|gmt|ut|iso|iso_?8601)|_(y+|mm|dd|hh|s+))*"
-
-# For each meaning, patterns from the surest to the least sure. They match the whole of a name that
-# is in lower case, with each run of other signs turned into one underscore.
-_PATTERNS = {
-    "longitude": (
-        _OF + "(longitude?|longitudine|long?|lng|долгота)" + _DEGREES.format("e|east"),
-        "evlo",
-    ),
-    "latitude": (
-        _OF + "(latitude?|latitudine|lat|широта)" + _DEGREES.format("n|north"),
-        "evla",
-    ),
-    "easting": (
-        "east(ing)?" + _LENGTH, r".*easting.*|(.+_)m_?e|(utm|nztm|mga)_?[ex]|[ex]_?utm|rechtswert",
-    ),
-    "northing": (
-        "north(ing)?" + _LENGTH, r".*northing.*|(.+_)m_?n|(utm|nztm|mga)_?[ny]|[ny]_?utm|hochwert",
-    ),
-    "x": ("((point|coord)_?)?x(_?coord(inate)?)?" + _LENGTH,),
-    "y": ("((point|coord)_?)?y(_?coord(inate)?)?" + _LENGTH,),
-    "wkt": ("wkt|wkt_geom|geometry|geom",),
-    "depth": (
-        "depth_km",
-        _OF + "(depth|dep|evdp|tiefe|profondeur|profondita|profundidad|глубина)" + _LENGTH,
-    ),
-    "time": (
-        "time",
-        _OF + "(date_?(and_)?time|time_?stamp|time|ot|o_?time|время)" + _UTC + "|utc(_?time)?",
-        "dec(imal)?_?y(ea)?r|epoch|hh_mm_ss(_s+)?",
-    ),
-    "date": (_OF + "(date|datum|fecha|дата)" + _UTC, "y{3,4}_mm_dd"),
-    "year": ("year|yr|yyyy|yy",),
-    "month": ("month|mon|mo",),
-    "day": ("day|dy|dd|da",),
-    "hour": ("hours?|hr|hh|ho",),
-    "minute": ("minutes?|min|mi|mn",),
-    "second": ("seconds?|secs?|ss|sc|se",),
-    "magnitude": (
-        "magnitude",
-        _OF + "(magnitud[eo]?|mag|магнитуда)(_?(value|m[wlbsd]))?",
-        r"m|mw[wcbrp]?|ml(v|h|hc|nz\d*)?|mb|ms|md|mjma",
-    ),
-    "magnitude type": ("mag(nitude)?_?type",),
-    "id": ("(event|ev|public|eq)_?id|event_?public_?id|unid", "id"),
-    "event type": ("(event|ev|e)_?type", "type"),
-}  # fmt: skip
-
-_UNITS = {"km": "km|kilomet(er|re)s?", "m": "m|met(er|re)s?", "ft": "ft|feet"}
+from . import vocabulary
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+def folded(text: str) -> str:
+    """In lower case, with no accents and no full-width forms."""
+    plain = unicodedata.normalize("NFKD", text.casefold().replace("\u0131", "i"))
+    return plain if plain.isascii() else "".join(c for c in plain if not unicodedata.combining(c))
 
 
-def candidates(names: Sequence[str], meaning: str) -> list[str]:
-    """The names that fit the surest pattern of `meaning` that any of them fits."""
-    keys = [_key(name) for name in names]
-    for pattern in map(re.compile, _PATTERNS[meaning]):
-        if found := [name for name, key in zip(names, keys, strict=True) if pattern.fullmatch(key)]:
-            # Mw does not saturate; otherwise a short name is likelier to be the main column.
-            return sorted(found, key=lambda name: (name[:2].casefold() != "mw", len(name), name))
-    return []
+def _set(text: str) -> frozenset[str]:
+    return frozenset(folded(text).split())
+
+
+_MEANINGS = {meaning: tuple(map(_set, sets)) for meaning, sets in vocabulary.MEANINGS.items()}
+_SCALES, _PREFERRED = _set(vocabulary.SCALES), _set(vocabulary.PREFERRED)
+_NEUTRAL, _DERIVED = _set(vocabulary.NEUTRAL), _set(vocabulary.DERIVED)
+_TYPES = _MEANINGS.pop("type")[1]
+_NAMING = _TYPES.union(*(sets[0] for sets in _MEANINGS.values()))
+_KNOWN = _TYPES.union(_NEUTRAL, _DERIVED, *(each for sets in _MEANINGS.values() for each in sets))
+_UNITS = {"km": _set("km kilometres kilometers 千米 公里 км"), "ft": _set("ft feet")}
+_UNITS["m"] = _set("m metres meters metros м")
+_DATE_FORM = re.compile(r"y{2,4}.?mm.?dd|(dd.?mm|mm.?dd).?y{2,4}|h[hr].?m[min](.?s+)*(?![a-z])")
+
+
+@lru_cache(maxsize=2**16)
+def words(name: str) -> tuple[str, ...]:
+    """The words of a name, with depthError and XCOLLAR taken apart."""
+    text = folded(re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", name[:100]))
+    text = re.sub(r"dec(imal)?.?y(ea)?r", "decyear", _DATE_FORM.sub(" time ", text))
+    found = re.findall(r"[^\W\d_]+|\d+", text)
+    return tuple(part for word in found for part in _parts(word) or [word])
+
+
+@lru_cache(maxsize=2**16)
+def _parts(word: str) -> tuple[str, ...]:
+    """Known words that spell `word`; none if there are no such."""
+    if word in _KNOWN:
+        return (word,)
+    for cut in range(len(word) - 1, 0, -1):
+        if word[:cut] in _KNOWN and (rest := _parts(word[cut:])):
+            parts = (word[:cut], *rest)
+            short = [part for part in parts if len(part) < 3 and part.isascii()]
+            if len(short) < len(parts) and set(short) <= {"x", "y", "id", "ev", "eq", "km"}:
+                return parts
+    return ()
+
+
+@lru_cache(maxsize=2**16)
+def _ranks(name: str) -> dict[str, tuple[int, ...]]:
+    """For each meaning that the name allows, a rank that starts with its count of unknown words."""
+    said = {word for word in words(name) if not word.isdigit()}
+    order = (not said & _PREFERRED, "local" in said, len(words(name)), len(name))
+    if said & _TYPES:
+        rest = said - _TYPES - _NEUTRAL
+        of_magnitude = rest <= _MEANINGS["magnitude"][0] | {"m"}
+        # The values tell which a bare Type is.
+        kinds = ["magnitude type"] * of_magnitude + ["event type"] * (not rest)
+        return dict.fromkeys(kinds, (0, bool(not rest), *order))
+    ranks = {}
+    for meaning, (naming, weak, beside) in _MEANINGS.items():
+        unknown = said - naming - weak - beside - _NEUTRAL
+        if said & naming and not unknown & (_DERIVED | _NAMING):
+            ranks[meaning] = (len(unknown), False, *order)
+        elif said & weak and not unknown:
+            ranks[meaning] = (0, True, *order)
+    return ranks
+
+
+def candidates(names: Sequence[str], meaning: str, loose: bool = False) -> list[str]:
+    """The names that fit `meaning`, best first. With `loose`, also those with unknown words."""
+    fitting = (name for name in names if meaning in _ranks(name))
+    found = [name for name in fitting if loose or is_sure(name, meaning)]
+    return sorted(found, key=lambda name: _ranks(name)[meaning])
 
 
 def recognised(names: Sequence[str], meaning: str) -> str | None:
     return next(iter(candidates(names, meaning)), None)
 
 
+def is_sure(name: str, meaning: str) -> bool:
+    return meaning in _ranks(name) and not _ranks(name)[meaning][0]
+
+
+def is_unknown(name: str) -> bool:
+    """Whether a name says nothing of what its column holds."""
+    return not _ranks(name) and not is_derived(name)
+
+
+def is_derived(name: str) -> bool:
+    """Whether a name speaks of an error, a source, an update or the like."""
+    return bool(_DERIVED.intersection(words(name)))
+
+
+def is_scale(name: str) -> bool:
+    """Whether a magnitude's name gives its scale, as ML and Moment Magnitude do."""
+    return bool(_SCALES.intersection(words(name)))
+
+
 def is_catalog(names: Sequence[str]) -> bool:
-    """Whether these are an earthquake catalog's fields.
+    """Whether these names can be an earthquake catalog's.
 
     One name alone proves little: in a survey, Mag is magnetics and Depth is that of the sample.
     """
-    has = {each for each in ("time", "date", "year", "depth") if recognised(names, each)}
-    magnitude = recognised(names, "magnitude")
-    if magnitude is None or not has:
-        return False
-    return bool(has - {"depth"}) or _key(magnitude).startswith("mag")
+    deep = bool(candidates(names, "depth", loose=True))
+    timed = bool(candidates(names, "time", loose=True) or candidates(names, "year"))
+    for name in candidates(names, "magnitude", loose=True):
+        plain = is_sure(name, "magnitude")
+        if (deep and timed) or (plain and (timed or (deep and not _ranks(name)["magnitude"][1]))):
+            return True
+    return False
 
 
 def unit_in(name: str) -> str | None:
-    """The unit of length that a name such as `Depth (m)` ends with."""
-    fits = (unit for unit, words in _UNITS.items() if re.search(f"(_|depth)({words})$", _key(name)))
-    return next(fits, None)
+    """The unit of length in a name such as `Depth (m)`."""
+    said = set(words(name)[1:])
+    return next((unit for unit, spellings in _UNITS.items() if said & spellings), None)
 
 
 def matching(names: Sequence[str], wanted: str) -> str | None:
     """`wanted` as the layer spells it: exactly, or else in another letter case."""
     if wanted in names:
         return wanted
-    folded = wanted.strip().lstrip("#").casefold()
-    return next((name for name in names if name.strip().lstrip("#").casefold() == folded), None)
+    key = wanted.strip().lstrip("#").casefold()
+    return next((name for name in names if name.strip().lstrip("#").casefold() == key), None)
 
 
 def named(names: Sequence[str], wanted: str, option: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,11 +14,11 @@ from ..errors import DensiclustError
 from ..feedback import Watch
 from ..table import Array
 
-EMPTY_WORDS = frozenset(
-    ["", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".", "na", "n/a", "n.a.", "#n/a", "nan",
-     "nat", "null", "none", "\\n"]
-)  # fmt: skip
+_EMPTY = re.compile(r"[-\u2013\u2014?.*_/ ]*|#?n[/.]?a\.?|na[nt]|null|none|\\n", re.IGNORECASE)
 
+KM_PER_UNIT = {"km": 1.0, "m": 1e-3, "cm": 1e-5, "ft": 0.3048e-3}
+PPM_PER_UNIT = {"%": 1e4, "wt%": 1e4, "ppm": 1.0, "g/t": 1.0, "mg/kg": 1.0, "ppb": 1e-3}
+_UNIT = re.compile(rf"(?<=\d) ?({'|'.join(KM_PER_UNIT | PPM_PER_UNIT)})$", re.IGNORECASE)
 MARKS = {"point": ".", "comma": ","}
 
 _SIGNS = str.maketrans(
@@ -37,8 +38,8 @@ _PLAIN = {
     ",": str.maketrans(",", ".", " '."),
 }
 _ANGLE = re.compile(
-    r"([NSEW])? ?(-)?([\d.]+)[°º :d]*(?:([\d.]+)['\N{PRIME} :m]*)?"
-    r"(?:([\d.]+)[\"'\N{DOUBLE PRIME} ]*)?([NSEW])?",
+    r"([NSEWO])? ?(-)?([\d.]+)(?:[°º˚度 :d]+(?:([\d.]+)(?:['\N{PRIME}分 :m]+"
+    r"(?:([\d.]+)[\"'\N{DOUBLE PRIME}秒 ]*)?)?)?)?([NSEWO]|L[US]|B[TB])?",
     re.IGNORECASE,
 )
 
@@ -67,11 +68,26 @@ def is_number(text: str) -> bool:
 
 
 def is_empty(text: str) -> bool:
-    return text.strip().casefold() in EMPTY_WORDS
+    return bool(_EMPTY.fullmatch(text.strip()))
+
+
+def is_numeric(text: str) -> bool:
+    """Whether a cell is mainly digits, as a number, a date and 8.5 km are."""
+    digits = sum(map(str.isdigit, text))
+    return digits > 0 and digits >= sum(map(str.isalpha, text))
+
+
+def common_unit(texts: Iterable[str]) -> str | None:
+    """The unit that most cells end with, as 8.5 km does."""
+    units = Counter(found[1].lower() for found in map(_UNIT.search, texts) if found)
+    return max(sorted(units), key=units.__getitem__, default=None)
 
 
 def to_numbers(column: Array, name: str, mark: str | None = None, watch: Watch = iter) -> Numbers:
-    """Read a column of any type. `mark` settles text whose own numbers read both ways."""
+    """Read a column of any type. `mark` settles text whose own numbers read both ways.
+
+    Cells with units are brought to the commonest of them.
+    """
     if column.dtype.kind == "M":
         raise DensiclustError(f"The field {name!r} holds dates, so choose a field of numbers.")
     if column.dtype.kind in "fiub":
@@ -82,15 +98,20 @@ def to_numbers(column: Array, name: str, mark: str | None = None, watch: Watch =
         return Numbers(values, nowhere, nowhere, endless)
 
     texts, codes = distinct(column)
-    mark = decimal_mark(watch(texts)) or mark
-    if mark is None and (doubt := next((t for t in texts if "," in t and is_number(t)), None)):
+    bare, factors = [_bare(text) for text in watch(texts)], np.ones(len(texts))
+    if unit := common_unit(watch(bare)):
+        sizes = next(sizes for sizes in (KM_PER_UNIT, PPM_PER_UNIT) if unit in sizes)
+        for at, found in enumerate(map(_UNIT.search, watch(bare))):
+            if found:
+                bare[at] = bare[at][: found.start()]
+                factors[at] = sizes.get(found[1].lower(), math.nan) / sizes[unit]
+    mark = decimal_mark(watch(bare)) or mark
+    if mark is None and (doubt := next((t for t in bare if "," in t and is_number(t)), None)):
         raise DensiclustError(
             f"In {name!r}, the comma of {doubt!r} may mark decimals or thousands; set "
             "DECIMAL_MARK for a file, or convert the field to numbers."
         )
-    values = np.array(
-        [_number(_bare(text), mark or ".") for text in watch(texts)], dtype=np.float64
-    )
+    values = factors * [_number(text, mark or ".") for text in watch(bare)]
     signs = np.array([text.lstrip()[:1] for text in texts], dtype="U1")
     read = np.isfinite(values)
     unreadable = ~read & ~np.array([is_empty(text) for text in watch(texts)], dtype=bool)
@@ -130,5 +151,6 @@ def _angle(text: str) -> float:
     degrees, minutes, seconds = (_number(part or "0", ".") for part in parts)
     if minutes >= 60 or seconds > 60 or (before and after):
         return math.nan
-    sign = -1 if minus or (before or after or "N").upper() in "SW" else 1
+    # O is west in Spanish and French; LS and BB are south and west in Indonesian.
+    sign = -1 if minus or (before or after or "").upper() in ("S", "W", "O", "LS", "BB") else 1
     return sign * (degrees + minutes / 60 + seconds / 3600)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from xml.parsers import expat
 
-import pandas as pd
+import numpy as np
 
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from .catalog import Rows
-from .header import with_numbers
+from .cells import with_numbers
 
 # Where each column is found, under an event and its two preferred parts.
 _COLUMNS = {
@@ -49,17 +49,20 @@ _EVENT = ["quakeml", "eventParameters", "event"]
 
 
 def read(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
-    events = _Events(path.name)
-    size = max(path.stat().st_size, 1)
+    with path.open("rb") as file:
+        return parse(file, path.name, path.stat().st_size, feedback)
+
+
+def parse(file: BinaryIO, name: str, size: int, feedback: Feedback) -> Rows:
+    events = _Events(name)
     try:
-        with path.open("rb") as file:
-            while block := file.read(2**20):
-                events.parser.Parse(block, False)
-                feedback.progress(min(file.tell() / size, 1.0))
+        while block := file.read(2**20):
+            events.parser.Parse(block, False)
+            feedback.progress(min(file.tell() / size, 1.0))
         events.parser.Parse(b"", True)
     except expat.ExpatError as error:
         raise DensiclustError(
-            f"{path.name} is cut short or damaged at line {error.lineno} "
+            f"{name} is cut short or damaged at line {error.lineno} "
             f"({expat.ErrorString(error.code)}), so download it again."
         ) from None
     if events.unsettled:
@@ -67,9 +70,12 @@ def read(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
             f"{events.unsettled:,} times an event has several origins or magnitudes and prefers "
             "none of them, so the first is used."
         )
-    table = pd.DataFrame(events.columns)
-    filled = [name for name in table if name in _ALWAYS or table[name].notna().any()]
-    table = with_numbers(table[filled].copy(), ".", feedback.watch)
+    filled = {
+        column: np.array(cells, dtype=object)
+        for column, cells in events.columns.items()
+        if column in _ALWAYS or any(cells)
+    }
+    table = with_numbers(filled, ".", feedback.watch)
     return Rows(table, lambda row: f"line {events.lines[row]}")
 
 

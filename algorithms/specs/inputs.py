@@ -16,7 +16,8 @@ MAX_SETTINGS = 400
 # Files that are read as a catalog when a clustering algorithm is given their path.
 CATALOG_SUFFIXES = (
     ".csv", ".tsv", ".tab", ".txt", ".dat", ".zmap", ".xyz", ".xml", ".qml", ".quakeml",
-    ".geojson", ".json", ".xlsx", ".xlsm", ".xls", ".ods",
+    ".geojson", ".json", ".xlsx", ".xlsm", ".xls", ".ods", ".kml", ".kmz", ".reloc", ".loc",
+    ".growclust_cat", ".hyp", ".ndk", ".isf", ".ims", ".nordic", ".pha", ".sc3ml", ".scml",
 )  # fmt: skip
 
 DEPTH_FIELD = Parameter(
@@ -41,9 +42,25 @@ DEPTH_FROM_Z = Parameter(
     default=False,
 )  # fmt: skip
 TIME_FIELD = Parameter(
-    "time_field", "field", "Time field",
+    "time_field", "fields", "Time field or fields",
     "Date-times, text such as 2024-03-01T12:00:00, seconds or milliseconds since 1970, or decimal "
-    "years. A time with no zone is UTC. Empty: a catalog's own time.",
+    "years. Several fields are a date and a time of day, or year, month, day and finer parts, in "
+    "that order. Empty: a catalog's own time.",
+)  # fmt: skip
+TIME_FORMAT = Parameter(
+    "time_format", "text", "Time format",
+    "Codes such as %d.%m.%Y %H:%M, with a space between fields; a unit such as milliseconds or "
+    "years; or a unit and a start, such as days since 2019-07-04. Empty: told from the values.",
+)  # fmt: skip
+TIME_ZONE = Parameter(
+    "time_zone", "text", "Time zone",
+    "The zone of times that state none: an offset such as UTC+8, or a name such as Europe/Rome, "
+    "which follows summer time. Empty: UTC.",
+)  # fmt: skip
+NO_DATA = Parameter(
+    "no_data", "text", "No-data codes",
+    "Numbers or words that mean no value, such as -1; 88888; lost. Usual codes such as -9999, rows "
+    "at (0, 0) and negative detection limits are found unasked; none turns that off.",
 )  # fmt: skip
 MAGNITUDE_FIELD = Parameter(
     "magnitude_field", "field", "Magnitude field",
@@ -84,8 +101,27 @@ SELECTION = (
     ),
     Parameter(
         "event_types", "text", "Event types",
-        "Keep only these types, separated by commas: for example earthquake, to leave out quarry "
-        "blasts. Empty: all.",
+        "Keep only these types, separated by commas, and events with no type; all keeps every "
+        "event. Empty: loading keeps all, and clustering skips blasts and whatever else the "
+        "catalog calls no earthquake.",
+    ),
+    Parameter(
+        "region", "text", "Region",
+        "Leave out events outside west, east, south, north, or outside a polygon written as WKT. "
+        "The coordinates are the layer's own, unless a CRS follows, such as [EPSG:4326].",
+    ),
+    Parameter(
+        "min_depth", "number", "Minimum depth (km)",
+        "Leave out shallower events and those with no depth.",
+    ),
+    Parameter(
+        "max_depth", "number", "Maximum depth (km)",
+        "Leave out deeper events and those with no depth.",
+    ),
+    Parameter(
+        "limits", "text", "Limits on other fields",
+        "Conditions on numeric fields, such as horizontalError <= 2; gap < 180. An event that "
+        "fails one, or has no value there, is left out.",
     ),
     Parameter(
         "event_type_field", "field", "Event type field",
@@ -153,7 +189,10 @@ OPTIONS = (
         default=0.0, minimum=0, maximum=1e12,
     ),
     DATE_ORDER,
+    TIME_FORMAT,
+    TIME_ZONE,
     MAGNITUDE_FIELD,
+    NO_DATA,
     *SELECTION,
     *REPEATS,
     Parameter(
@@ -181,6 +220,17 @@ FILE = (
         "For a text file or spreadsheet. Empty: found by its name.",
     ),
     Parameter(
+        "delimiter", "text", "Delimiter",
+        "The sign between the columns of a text file, or one of tab, bar, semicolon, comma and "
+        "space. Empty: found from the file.",
+    ),
+    Parameter(
+        "header_row", "integer", "Header row",
+        "The line of a text file, or the row of a sheet, that names the columns, counted from 1; "
+        "0 if there is none. Empty: the one that names the coordinates.",
+        minimum=0, maximum=1900,
+    ),
+    Parameter(
         "decimal_mark", "choice", "Decimal mark",
         "Whether a text file writes one and a half as 1.5 or 1,5. With auto the numbers "
         "themselves must settle it.",
@@ -192,18 +242,26 @@ FILE = (
     ),
     Parameter(
         "sheet", "text", "Sheet",
-        "The name of the sheet to read from a spreadsheet. Empty: the one with coordinates.",
+        "The sheet of a spreadsheet, or the layer of a GIS file. Empty: the one with coordinates.",
     ),
 )  # fmt: skip
+
+_FOUND = "Write none if there is none. Empty: found by its name and values."
 
 # `loadcatalog` and `dc.read_catalog`. The file is no layer yet, so its columns are named as text.
 LOAD_CATALOG = (
     replace(FILE[0], advanced=False),
-    *(replace(each, advanced=False) for each in SELECTION[:4]),
+    *(replace(each, advanced=False) for each in SELECTION[:5]),
+    *SELECTION[5:-1],
     *FILE[1:],
-    Parameter("time_field", "text", "Time column", "Empty: found by its name."),
+    Parameter(
+        "time_field", "text", "Time column or columns",
+        f"One column, or several such as date;time or year;month;day;hour;minute;second. {_FOUND}",
+    ),
     DATE_ORDER,
-    Parameter("depth_field", "text", "Depth column", "Empty: found by its name."),
+    TIME_FORMAT,
+    TIME_ZONE,
+    Parameter("depth_field", "text", "Depth column", _FOUND),
     replace(
         DEPTH_UNIT, default="auto", choices=("auto", *DEPTH_UNIT.choices),
         help="With auto: the unit in the column's name, or else km, unless the depths can only be "
@@ -213,8 +271,9 @@ LOAD_CATALOG = (
         DEPTH_DIRECTION, default="auto", choices=("auto", *DEPTH_DIRECTION.choices),
         help="With auto: down, unless the values can only be elevations.",
     ),
-    Parameter("magnitude_field", "text", "Magnitude column", "Empty: found by its name."),
-    replace(SELECTION[4], kind="text"),
+    Parameter("magnitude_field", "text", "Magnitude column", _FOUND),
+    NO_DATA,
+    replace(SELECTION[-1], kind="text"),
 )  # fmt: skip
 
 # `hulls` and `dc.hulls`, beside the layer and the optional second layer.
@@ -239,7 +298,10 @@ HULLS = (
     DEPTH_DIRECTION,
     TIME_FIELD,
     DATE_ORDER,
+    TIME_FORMAT,
+    TIME_ZONE,
     MAGNITUDE_FIELD,
+    NO_DATA,
     replace(WEIGHT_FIELD, help="Gives each cluster the least, median and greatest of this field."),
     *REPEATS,
 )  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..catalogs.times import DAY_MS
+from ..catalogs.times import has_clock
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from ..geo.measures import Measures
@@ -98,10 +98,7 @@ def _repeats(
             raise DensiclustError("Repeats share an id and a time, so set TIME_FIELD too.")
         return none, none
     # With bare dates, a field called id may well be a station's or a placeholder.
-    if (
-        not options["id_field"]
-        and not (known.time.view(np.int64) % DAY_MS)[~np.isnat(known.time)].any()
-    ):
+    if not options["id_field"] and not has_clock(known.time):
         return none, none
     keys = [*fields.xy.T, known.magnitude, *details]
     return find_repeats(ids, known.time, kept, [key for key in keys if key is not None])

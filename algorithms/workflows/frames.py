@@ -13,9 +13,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..catalogs.catalog import field_of
+from ..catalogs.catalog import Catalog, coordinates_of, field_of
 from ..catalogs.clashes import make_way
-from ..catalogs.layers import coordinates_of
+from ..catalogs.meanings import STANDARD
 from ..catalogs.reader import load_input
 from ..errors import DensiclustError
 from ..feedback import Feedback
@@ -42,7 +42,15 @@ class FrameSource:
             str(name): place for place, name in enumerate(frame.columns) if name != self._geometry
         }
         self.field_names = list(self._places)
+        self.zoned = {
+            str(name): isinstance(kind, pd.DatetimeTZDtype)
+            for name, kind in frame.dtypes.items()
+            if kind.kind == "M"
+        }
         self.crs = frame.crs.to_wkt() if self._geometry and frame.crs else None
+
+    def __len__(self) -> int:
+        return len(self.frame)
 
     def read(self, fields: Sequence[str]) -> tuple[Array, dict[str, Array]]:
         columns = {name: field_of(self.frame.iloc[:, self._places[name]]) for name in fields}
@@ -124,7 +132,7 @@ class Settings:
 
 
 def cluster(data: Any, estimator: Any = None, **options: Any) -> Clusters:
-    """Cluster a GeoDataFrame of points, or a catalog file, with true distances on any CRS.
+    """Cluster a GeoDataFrame of points, or catalog files, with true distances on any CRS.
 
     `estimator` is one of the five methods; DPS by default. `options` are the toolbox's parameters
     in lower case, such as `depth_field`, `time_scale`, `min_magnitude`, `weight_field`,
@@ -135,9 +143,10 @@ def cluster(data: Any, estimator: Any = None, **options: Any) -> Clusters:
         raise DensiclustError(
             f"{name} belongs to the method, so write dc.{method.spec.estimator}({name}=...)."
         )
-    frame, options = _opened(data, options, feedback)
+    source, options = _opened(data, options, feedback)
+    frame = _frame(source)
     result = pipeline.run(
-        FrameSource(frame),
+        source,
         method,
         options,
         feedback,
@@ -158,10 +167,10 @@ def hulls(
     it, and the result's `attrs` hold their share in all hulls against the share of the area.
     """
     feedback = Feedback()
-    frame, options = _opened(data, options, feedback)
-    second = None if targets is None else FrameSource(_opened(targets, {}, feedback)[0])
+    source, options = _opened(data, options, feedback)
+    second = None if targets is None else _opened(targets, {}, feedback, settable=False)[0]
     options["label_field"] = label_field
-    return _hull_frame(labelled.hulls(FrameSource(frame), options, feedback, second), frame)
+    return _hull_frame(labelled.hulls(source, options, feedback, second), _frame(source))
 
 
 def sweep(data: Any, estimator: Any = None, **options: Any) -> Settings:
@@ -171,21 +180,25 @@ def sweep(data: Any, estimator: Any = None, **options: Any) -> Settings:
     """
     feedback, method = Feedback(), _method(estimator)
     varied = {name: options.pop(name) for name in list(options) if name in method.get_params()}
-    frame, options = _opened(data, options, feedback)
+    source, options = _opened(data, options, feedback)
     drawn = find_spec("matplotlib") is not None
-    source = FrameSource(frame)
-    found = sweeps.sweep(source, method, varied, options, feedback, sheet=drawn, rows=len(frame))
+    found = sweeps.sweep(source, method, varied, options, feedback, sheet=drawn, rows=len(source))
     return Settings(found, feedback)
 
 
 def _opened(
-    data: Any, options: Mapping[str, Any], feedback: Feedback
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The layer, and the options that are left once a file has been read."""
-    if isinstance(data, str | os.PathLike):
+    data: Any, options: Mapping[str, Any], feedback: Feedback, settable: bool = True
+) -> tuple[Catalog | FrameSource, dict[str, Any]]:
+    """The source, and the options that are left once files have been read.
+
+    `settable`: the caller has options that would settle a doubt about a column.
+    """
+    paths = data if isinstance(data, list | tuple) and data else [data]
+    if all(isinstance(each, str | os.PathLike) for each in paths):
+        unset = {f"{meaning}_field": None for meaning in STANDARD if settable}
         used = {each.name for each in FILE}
         rest = {name: value for name, value in options.items() if name not in used}
-        return load_input(data, options, feedback).to_geodataframe(), rest
+        return load_input(paths, {**unset, **options}, feedback), rest
     if isinstance(data, gpd.GeoSeries):
         data = gpd.GeoDataFrame(geometry=data)
     located = getattr(data, "active_geometry_name", None) is not None
@@ -194,7 +207,11 @@ def _opened(
             f"This {type(data).__name__} has no geometry; give a GeoDataFrame of points or the "
             "path of a catalog, or for an array use the method's fit_predict."
         )
-    return data, dict(options)
+    return FrameSource(data), dict(options)
+
+
+def _frame(source: Catalog | FrameSource) -> pd.DataFrame:
+    return source.to_geodataframe() if isinstance(source, Catalog) else source.frame
 
 
 def _method(estimator: Any) -> Any:

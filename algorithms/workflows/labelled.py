@@ -51,9 +51,8 @@ def hulls(
         extra = [name, *role]
         fields = read_fields(source, options, feedback, needs={}, describing=True, extra=extra)
     words = label_words(fields.columns[name])
-    values = fields.raw("weight")
-    if values is not None:
-        values = measurements(values, fields.names["weight"], feedback)
+    weight = fields.names.get("weight")
+    values = measurements(fields.columns, weight) if weight else None
     events = choose_events(fields, [unplaced(fields.xy)], options, feedback, [words.codes])
     xy, labels = events.take(fields.xy), _by_size(events.take(words))
     frame = ground_frame(xy, source.crs, feedback)

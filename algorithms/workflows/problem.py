@@ -78,7 +78,8 @@ def pose(
     wanted = options["attribute_fields"] or ()
     names = list(dict.fromkeys(named(source.field_names, n, "attribute_fields") for n in wanted))
     on_map = not names or options["location_weight"] > 0
-    deep = bool(options["depth_field"] or options["depth_from_z"]) and options["vertical_scale"] > 0
+    with_depth = str(options["depth_field"] or "none").lower() != "none" or options["depth_from_z"]
+    deep = with_depth and options["vertical_scale"] > 0
     timed = options["time_scale"] > 0
     if (deep or timed) and not on_map:
         feedback.warn("Depth and time are part of location, which LOCATION_WEIGHT 0 leaves out.")
@@ -89,8 +90,11 @@ def pose(
 
     fields = read_fields(source, options, feedback, needs=needs, describing=describing, extra=names)
     check_size(len(fields.xy), estimator, options)
-    weights = measurements(fields.raw("weight"), fields.names["weight"], feedback) if kind else None  # type: ignore[arg-type]
-    attributes = _attributes(fields, names, feedback)
+    if windowed and fields.measures.time is not None:
+        days = estimator.settings()["time_window_days"]
+        selection.check_window(fields.measures.time, days, "TIME_WINDOW_DAYS")
+    weights = measurements(fields.columns, fields.names["weight"]) if kind else None
+    attributes = _attributes(fields, names)
     nowhere = unplaced(fields.xy)
     placed = on_map or not nowhere[0].all()
 
@@ -98,8 +102,12 @@ def pose(
         known: Any = fields.measures
         if placed:
             yield nowhere
-        chosen_by = {"magnitude": known.magnitude, "time": known.time}
-        yield from selection.left_out(options, chosen_by | {"event type": fields.raw("event type")})
+        types = fields.raw("event type")
+        chosen_by = {"magnitude": known.magnitude, "time": known.time, "depth": known.depth_km}
+        chosen_by["event type"] = types
+        yield from selection.left_out(chosen_by, fields.columns, fields.xy, source.crs)
+        if types is not None:
+            yield from selection.not_earthquakes(types, options)
         if deep:
             yield np.isnan(known.depth_km), "with no depth"
         if timed or windowed:
@@ -154,10 +162,10 @@ class _Quiet(Feedback):
         pass
 
 
-def _attributes(fields: Fields, names: Sequence[str], feedback: Feedback) -> Array:
+def _attributes(fields: Fields, names: Sequence[str]) -> Array:
     values = np.empty((len(fields.xy), len(names)), order="F")
     for axis, name in enumerate(names):
-        values[:, axis] = measurements(fields.columns[name], name, feedback)
+        values[:, axis] = measurements(fields.columns, name)
     return values
 
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..catalogs.numbers import to_numbers
+from ..catalogs.columns import Columns
+from ..catalogs.placeholders import with_detection_limits
 from ..errors import DensiclustError
-from ..feedback import Feedback
 from ..table import Array
-from .fields import note_unreadable
 
 
 def weight_kind(estimator: Any, asked: str) -> str:
@@ -29,15 +28,17 @@ def weight_kind(estimator: Any, asked: str) -> str:
     return "values" if takes_values and asked != "counts" else "counts"
 
 
-def measurements(column: Array, name: str, feedback: Feedback) -> Array:
+def measurements(columns: Columns, name: str) -> Array:
     """Numbers, with a value under a detection limit as half that limit. NaN where there is none."""
-    numbers = to_numbers(column, name, watch=feedback.watch)
-    note_unreadable(column, numbers.unreadable, name, "numbers", feedback)
+    numbers = columns.numbers(name, high=True)
+    if columns.guessing:
+        numbers = with_detection_limits(columns[name], numbers, name)
+    columns.check([name], numbers.unreadable, "a number")
     for marked, taken_as in ((numbers.below, "half that limit"), (numbers.above, "that limit")):
         if marked.any():
-            feedback.warn(
+            columns.feedback.warn(
                 f"{np.count_nonzero(marked):,} values of {name!r} give only a limit, as "
-                f"{column[marked.argmax()]!r} does, and are taken as {taken_as}."
+                f"{columns.shown([name], int(marked.argmax()))} does, and are taken as {taken_as}."
             )
     return np.where(numbers.below, numbers.values / 2, numbers.values)
 
@@ -45,10 +46,6 @@ def measurements(column: Array, name: str, feedback: Feedback) -> Array:
 def unusable(weights: Array, name: str, kind: str) -> Iterator[tuple[Array, str]]:
     """The rows whose weight rules them out, and why."""
     yield np.isnan(weights), f"with an empty {name}"
-    yield (
-        weights < 0,
-        f"with a negative {name}, which no weight can be (if a minus marks a detection limit, "
-        "write half the limit in its place)",
-    )
+    yield weights < 0, f"with a negative {name}, which no weight can be"
     if kind == "counts":
         yield weights == 0, f"with a count of 0 in {name}"

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingParameterFile
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterMultipleLayers,
+)
 
 from ...algorithms.specs.declaration import Output
 from ...algorithms.specs.inputs import LOAD_CATALOG
 from .. import libraries, parameters
-from ..tool import Tool
+from ..tool import Tool, Work
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -19,9 +23,10 @@ if TYPE_CHECKING:
 class Algorithm(Tool):
     title = "Load an earthquake catalog"
     summary = (
-        "Reads a catalog or any table of coordinates into a point layer. It takes USGS CSV and "
-        "GeoJSON, FDSN text, QuakeML, ZMAP, delimited text and spreadsheets, and gives time in "
-        "UTC, depth_km positive down and magnitude beside the file's other columns."
+        "Reads a catalog or any table of coordinates into a point layer. It takes delimited "
+        "text, spreadsheets, QuakeML, GeoJSON, KML, the output of ZMAP, hypoDD, GrowClust and "
+        "NonLinLoc, and with ObsPy bulletins such as ndk, Nordic and IMS. It gives time in UTC, "
+        "depth_km positive down and magnitude beside the file's other columns."
     )
     keywords = ("catalog", "catalogue", "usgs", "fdsn", "quakeml", "zmap", "csv", "import")
     declared = LOAD_CATALOG
@@ -30,8 +35,29 @@ class Algorithm(Tool):
 
     def sources(self) -> Sequence[Any]:
         file = QgsProcessingParameterFile("INPUT", "Catalog file")
-        file.setHelp("The file as it was downloaded or saved.")
+        file.setHelp("The file as it was downloaded or saved, or the path of a folder of them.")
         return [file]
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        super().initAlgorithm(configuration)
+        kind = parameters.Source.File
+        more = QgsProcessingParameterMultipleLayers("MORE_FILES", "More files", kind, None, True)
+        more.setHelp("These are joined to the first, as one catalog.")
+        self.addParameter(more)
+
+    def begin(
+        self, given: dict[str, Any], values: dict[str, Any], context: QgsProcessingContext
+    ) -> Work:
+        libraries.require("numpy")
+        from ..job import Job
+        from ..layers.inputs import Input
+
+        job = Job(self, given, values, context)
+        # As inputs of the job, they are safe from being overwritten by its output.
+        more = self.parameterAsFileList(given, "MORE_FILES", context)
+        for number, path in enumerate(filter(None, more), 2):
+            job.inputs[f"INPUT_{number}"] = Input(self, "INPUT", {"INPUT": path}, context)
+        return job.run
 
     def destinations(self) -> Sequence[Any]:
         kind = parameters.Source.VectorPoint
@@ -42,6 +68,6 @@ class Algorithm(Tool):
         from ...algorithms.catalogs.reader import load
         from ..layers.rows import rows_of
 
-        catalog = load(str(job.inputs["INPUT"].path), job.values, job.feedback)
+        catalog = load([str(each.path) for each in job.inputs.values()], job.values, job.feedback)
         job.write("OUTPUT", rows_of(catalog))
         return {"num_events": len(catalog)}

@@ -22,6 +22,8 @@ FILES = {
     "rotokawa_soil_gas.csv": (1262, None, None),
     "lapland_till_geochem.gpkg": (1112, None, None),
 }
+# Blasts, explosions, ice quakes and landslides.
+NO_EARTHQUAKES = {"usgs_global_month.csv": 146, "usgs_global_week.geojson": 28, "sed_quakeml.xml": 19}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +40,7 @@ def test_every_file_clusters_with_no_preparation(catalogs, name):
     result = dc.cluster(catalogs / name, **options)
     points, hulls = result.points, result.hulls
     assert len(points) == rows
-    assert not (points["CLUSTER_ROLE"] == "skipped").any()
+    assert (points["CLUSTER_ROLE"] == "skipped").sum() == NO_EARTHQUAKES.get(name, 0)
     if greatest:
         assert least <= points["depth_km"].min() < points["depth_km"].max() <= greatest
         assert points["depth_km"].max() > greatest / 4
@@ -51,6 +53,14 @@ def test_every_file_clusters_with_no_preparation(catalogs, name):
     own = hulls.geometry.to_numpy()[core["CLUSTER_ID"].to_numpy(int) - 1]
     shapely.prepare(own)
     assert shapely.intersects(own, core.geometry.to_numpy()).all()
+
+
+def test_northern_california_has_blasts_unknown_magnitudes_and_an_untyped_main_shock(catalogs):
+    path = catalogs / "ncss_1989.csv"
+    points = dc.cluster(path).points
+    assert (len(points), points["magnitude"].isna().sum()) == (26_032, 744)
+    assert (points["CLUSTER_ROLE"] == "skipped").sum() == 1393
+    assert dc.read_catalog(path, event_types="eq")["magnitude"].max() == 6.9
 
 
 def test_a_survey_in_metres_asks_for_its_crs(catalogs):
