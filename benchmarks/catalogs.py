@@ -1,7 +1,8 @@
-"""Reading a USGS CSV against pandas, and `dc.cluster` against the same method on arrays."""
+"""Reading catalogs against pandas, and `dc.cluster` against the same method on arrays."""
 
 from __future__ import annotations
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +17,10 @@ import densiclust as dc
 from .inputs import catalog_like
 from .rows import Cost, Row, best_of
 
-READ_RATIO = 1.5
+REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "catalogs" / "ncss_1989.csv"
+# The most time that reading may take, as a share of pandas' time.
+READ_RATIO = 1 / 3
+JOINED_RATIO = 1 / 2
 SECONDS_A_MILLION = 0.5
 
 
@@ -53,7 +57,31 @@ def usgs_like(n: int) -> pd.DataFrame:
     )
 
 
+def reading(n: int = 500_000) -> Iterator[Row]:
+    """A real catalog repeated to `n` rows, with one header and with one before each repeat.
+
+    Both are set against pandas on the file with one header, which is its easier case.
+    """
+    if not REAL.exists():
+        print(f"Reading a real catalog is skipped: there is no {REAL}.", file=sys.stderr)
+        return
+    header, *lines = REAL.read_bytes().splitlines(keepends=True)
+    years = [b"".join(lines[: n - start]) for start in range(0, n, len(lines))]
+    with tempfile.TemporaryDirectory() as folder:
+        plain, joined = Path(folder) / "plain.csv", Path(folder) / "joined.csv"
+        plain.write_bytes(header + b"".join(years))
+        joined.write_bytes(header + header.join(years))
+        peer = best_of(3, lambda: pd.read_csv(plain, parse_dates=["time"]))
+        for case, path, share in (
+            ("read_catalog, Northern California", plain, READ_RATIO),
+            ("read_catalog, the same with repeated headers", joined, JOINED_RATIO),
+        ):
+            ours = best_of(3, partial(dc.read_catalog, path))
+            yield Row.within(case, n, ours, "pandas", peer, share)
+
+
 def catalogs(n: int = 1_000_000) -> Iterator[Row]:
+    yield from reading(n // 2)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "query.csv"
         usgs_like(n).to_csv(path, index=False)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,34 +19,39 @@ from .numbers import is_empty, is_number, to_numbers
 
 # Codes that look like numbers, which reading them as such would change: 007, 12E3, 20 digits.
 _CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")
+SAMPLE_CELLS = 1000  # a column whose first cells are no numbers is text
 _TRUTHS = {"true": True, "false": False}
 
 
 def are_numbers(texts: Iterable[Any]) -> bool:
     """Whether cells hold only numbers and signs such as n/a."""
-    bare = (str(text).strip() for text in texts if text is not None)
+    bare = (text.strip() for text in texts if text)
     return all((is_number(text) or is_empty(text)) and not _CODE.fullmatch(text) for text in bare)
 
 
-def table_of(names: Sequence[str], rows: Sequence[Cells], mark: str | None, watch: Watch) -> Any:
-    cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
-    return with_numbers(dict(zip(names, cells.T, strict=True)), mark, watch)
+def table_of(names: Sequence[str], rows: Iterable[Cells], mark: str | None, watch: Watch) -> Any:
+    # A string for each cell would take ten times the memory, so only one column is split at once.
+    rest, blocks = iter(rows), []
+    while block := list(islice(rest, 1000)):
+        blocks.append(["\0".join(column) for column in zip(*block, strict=True)])
+    joined = ("\0".join(block[at] for block in blocks) for at in range(len(names)))
+    columns = (np.array(text.split("\0") if blocks else [], object) for text in joined)
+    return with_numbers(zip(names, columns, strict=True), mark, watch)
 
 
-def with_numbers(columns: Mapping[str, Any], mark: str | None, watch: Watch) -> pd.DataFrame:
+def with_numbers(columns: Iterable[tuple[str, Any]], mark: str | None, watch: Watch) -> Any:
     """A table of `columns`, where each array of text that holds only numbers becomes numbers."""
     typed = {
         name: _typed(column, name, mark, watch) if isinstance(column, np.ndarray) else column
-        for name, column in columns.items()
-        for _ in watch([name])
+        for name, column in columns
     }
     return pd.DataFrame(typed, copy=False)
 
 
 def _typed(texts: Array, name: str, mark: str | None, watch: Watch) -> Array:
     filled = texts.astype(bool)
-    head = texts[filled][:2000]
-    if len(head) and filled.all() and all(text.lower() in _TRUTHS for text in watch(head)):
+    head = set(watch(texts[filled][:SAMPLE_CELLS]))
+    if len(head) and filled.all() and all(text.lower() in _TRUTHS for text in head):
         with suppress(KeyError):
             return np.array([_TRUTHS[text.lower()] for text in texts])
     if are_numbers(head):
@@ -61,6 +67,8 @@ def _typed(texts: Array, name: str, mark: str | None, watch: Watch) -> Array:
                 values = to_numbers(np.where(filled, texts, np.array(None)), name, mark, watch)[0]
                 if not np.isnan(values).all():
                     return values.astype(np.int64) if (values % 1 == 0).all() else values
+    if all(text == text.strip() for text in head):
+        return np.where(filled, texts, np.array(None))
     return np.array([text.strip() or None if text else None for text in texts], dtype=object)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from ..table import Array
-from .names import matching, named
+from .names import is_sure, matching, named
 from .numbers import Numbers, is_empty, to_numbers
 from .placeholders import no_data_codes, unknown_words
 
@@ -95,7 +95,7 @@ class Columns:
             return None
         parts = list(map(str, value)) if isinstance(value, list | tuple) else [str(value)]
         if len(parts) == 1 and not matching(self.names, parts[0]):
-            if parts[0].casefold() == "none":
+            if parts[0].casefold() == "none" and meaning != "weight":
                 return []
             parts = re.split("[;,]", parts[0]) if meaning == "time" else parts
         return [named(self.names, part, option) for part in parts]
@@ -106,10 +106,15 @@ class Columns:
         """A column as numbers, without its no-data codes; `high` is that of `no_data_codes`."""
         numbers = convert(self[name], name, self.mark, self.feedback.watch)
         values = self.cleared(numbers.values)
-        if self.guessing and (coded := no_data_codes(values, high) & ~numbers.above).any():
+        if (coded := self.coded(name, values, high) & ~numbers.above).any():
             self.note_empty(name, coded, "are no-data codes")
             values = np.where(coded, np.nan, values)
         return numbers._replace(values=values)
+
+    def coded(self, name: str, values: Array, high: bool = False) -> Array:
+        """Which of a column's values are the usual no-data codes. -99.9 is also a longitude."""
+        coded = no_data_codes(values, high) & self.guessing
+        return coded & (np.abs(values) > 360) if is_sure(name, "longitude") else coded
 
     def quantity(self, name: str, convert: Callable[..., Numbers] = to_numbers) -> Array:
         """A column that must hold numbers, or words for "unknown"."""

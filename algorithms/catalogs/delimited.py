@@ -1,6 +1,6 @@
 """Text tables: CSV in any dialect, FDSN text, and columns apart by spaces or of fixed width.
 
-pyarrow reads a regular file. Any other is walked row by row, which also names a line at fault.
+pyarrow or pandas reads a regular file. Any other is walked row by row, which also names a line at fault.
 """
 
 from __future__ import annotations
@@ -11,18 +11,28 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from .catalog import Rows
-from .cells import note_passed, table_of
-from .header import TITLE_ROWS, Cells, DamagedRowError, Header, find_header, header_row, usual_width
-from .memory import collector_paused, require
+from .cells import are_numbers, note_passed, table_of, with_numbers
+from .header import (
+    NUMBER,
+    ODD_START,
+    TITLE_ROWS,
+    Cells,
+    DamagedRowError,
+    Header,
+    find_header,
+    header_row,
+    usual_width,
+)
 from .names import is_unknown, recognised
 from .numbers import MARKS, decimal_mark, is_number, is_numeric
 from .times import kind_of
@@ -30,7 +40,6 @@ from .times import kind_of
 CHUNK_ROWS = 2**15  # between two reports of progress
 _DELIMITERS = {"tab": "\t", "bar": "|", "semicolon": ";", "comma": ",", "space": " "}
 _SAMPLE_LINES, _SAMPLE_BYTES = 2000, 2**22
-_WALK_MEMORY = 16  # bytes for each byte of the file
 _END = "\uffff"  # no text holds this sign
 # A word of a header without delimiters, with any unit in brackets after it.
 _WORD = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
@@ -95,24 +104,64 @@ class _Reader:
         self.mark = MARKS.get(options["decimal_mark"]) or self._mark()
 
     def rows(self) -> Rows:
-        if self.dialect.delimiter != " " and not self.header.ragged:
-            with suppress(ImportError):
+        header, found = self.header, None
+        if header.numeric and not (header.ragged or self.dialect.starts):
+            try:
                 from .by_arrow import read_regular
-
-                found = read_regular(
-                    self.path, self.encoding, self.dialect, self.header, self.mark, self.feedback
-                )
-                if found:
-                    dates = {} if self.options.get("time_format") else found[1]
-                    return Rows(found[0], self._place, self.mark, dates=dates)
-        require(self.path.stat().st_size * _WALK_MEMORY, f"Reading {self.path.name}")
+            except ImportError:
+                found = self._by_pandas()
+            else:
+                how = (self.encoding, self.dialect, header, self.mark, self.feedback)
+                spaced = self.dialect.delimiter == " "
+                found = self._by_pandas() if spaced else read_regular(self.path, *how)
+        if found:
+            dates = {} if self.options.get("time_format") else found[1]
+            return Rows(found[0], self._place, self.mark, dates=dates)
         passed: list[Cells] = []
-        with collector_paused(), self.feedback.stage(0, 0.6):
-            rows = [cells for _, cells in self._walk(passed)]
-            table = table_of(self.header.names, rows, self.mark, self.feedback.watch)
-            del rows
-        note_passed(self.header, passed, self.feedback)
+        rows = (cells for _, cells in self._walk(passed))
+        table = table_of(header.names, rows, self.mark, self.feedback.watch)
+        note_passed(header, passed, self.feedback)
         return Rows(table, self._place, self.mark)
+
+    def _by_pandas(self) -> tuple[Any, dict[str, Any]] | None:
+        """As `read_regular`, for a file with nothing but whole rows under its header."""
+        header, delimiter, chunks = self.header, self.dialect.delimiter, []
+        columns = enumerate(zip_longest(*header.sample, fillvalue=""))
+        numeric = {at for at, cells in columns if any(cells) and are_numbers(set(cells))}
+        texts = [at for at in range(len(header.names)) if at not in numeric]
+        with self.path.open(encoding=self.encoding) as file, suppress(ValueError):
+            signs = sum(line.count(delimiter) for line in islice(file, header.first, None))
+            file.seek(0)
+            for _ in range(header.first):
+                file.readline()
+            for chunk in pd.read_csv(
+                file, sep=r"\s+" if delimiter == " " else delimiter, quoting=self.dialect.quoting,
+                header=None, dtype=dict.fromkeys(texts, object), decimal=self.mark or ".",
+                keep_default_na=False, na_values=[""], skipinitialspace=True, low_memory=False,
+                chunksize=CHUNK_ROWS,
+            ):  # fmt: skip
+                odd = any(
+                    kind.kind not in "if" for at, kind in chunk.dtypes.items() if at in numeric
+                )
+                if odd or chunk.shape[1] != len(header.names):
+                    return None
+                chunks.append(chunk)
+                self.feedback.progress(0.8 * file.buffer.tell() / self.path.stat().st_size)
+            table = pd.concat(chunks, ignore_index=True)
+            cells = {at: table[at].to_numpy(object, na_value="") for at in texts}
+            # pandas pads a short row, which then shows in the count of delimiters.
+            signs -= sum("".join(each).count(delimiter) for each in cells.values())
+            padded = signs != table.size - len(table)
+            if table.iloc[:, -1].isna().any() if delimiter == " " else padded:
+                return None
+            key = table[header.numeric[0]]
+            odd_rows = key.isna().any() or any(map(ODD_START.match, cells.get(0, ())))
+            if odd_rows or (key.dtype == object and not all(map(NUMBER.match, key))):
+                return None
+            note_passed(header, [], self.feedback)
+            typed = ((name, cells.get(at, table[at])) for at, name in enumerate(header.names))
+            return with_numbers(typed, self.mark, self.feedback.watch), {}
+        return None
 
     def _mark(self) -> str | None:
         names, sample = self.header.names, self.header.sample
@@ -168,6 +217,8 @@ def _layout(lines: list[str], options: Mapping[str, Any], name: str) -> tuple[Di
         raise DensiclustError(f"DELIMITER must be one sign, or one of {', '.join(_DELIMITERS)}.")
     top, tried = lines[: max(TITLE_ROWS, options["header_row"] or 0) + 100], []
     for delimiter in [given] if given else _DELIMITERS.values():
+        if not given and delimiter != " " and not any(delimiter in line for line in top):
+            continue
         rows = Dialect(delimiter).each(top)
         if delimiter == " ":
             rows = [_words(line, cells) for line, cells in zip(top, rows, strict=False)]
@@ -176,6 +227,8 @@ def _layout(lines: list[str], options: Mapping[str, Any], name: str) -> tuple[Di
         numbers = 0 if proved else sum(map(is_number, islice(chain(*rows[-20:]), 2000)))
         rank = (proved, numbers, usual_width(rows) > 1, delimiter != " ", score)
         tried.append((rank, delimiter, at))
+        if proved and score[-1] == 0:
+            break
     _, delimiter, at = max(tried, key=lambda each: each[0])
     # FDSN text has no quoting, and its place names may hold quotation marks.
     bare = delimiter == "|" and '"' not in lines[at]

@@ -17,7 +17,7 @@ from .places import coordinate_names
 
 # Title rows above the header are searched this far.
 TITLE_ROWS = 500
-_NUMBER = re.compile(r"\s*[<>]?[+-]?\.?\d")
+NUMBER = re.compile(r"\s*[<>]?[+-]?\.?\d")
 # The first cell of a row of totals, units or detection limits, and that of a possible comment.
 _LABEL = (
     r"\s*((grand )?totals?|sum|units?|method|[lm]?dl|l?lo[dqr]|(\w+ )?detection( limits?)?)[: ]*$"
@@ -43,7 +43,7 @@ class Header:
         """A row with one cell for each name; None for a comment, a heading, a total or prose."""
         count, first = len(self.names), "".join(cells[:1])
         whole = len(cells) == count and self.numeric and not self.ragged
-        if whole and _NUMBER.match(cells[self.numeric[0]]) and not ODD_START.match(first):
+        if whole and NUMBER.match(cells[self.numeric[0]]) and not ODD_START.match(first):
             return cells
         if is_note(cells) or self.repeats(cells) or self._is_prose(cells):
             return None
@@ -117,7 +117,7 @@ def find_header(rows: Sequence[Cells], at: int, options: Mapping[str, Any], name
     # Rows of units, dashes or methods may follow, and merged cells leave names in the row above.
     first = at + 1
     for number, cells in enumerate(rows[first : first + 8], first):
-        valued = any(map(_NUMBER.match, cells)) and not _is_label("".join(cells[:1]))
+        valued = any(map(NUMBER.match, cells)) and not _is_label("".join(cells[:1]))
         if valued or (all(map(is_empty, cells)) and any(map(str.isalpha, "".join(cells)))):
             first = number
             break
@@ -187,7 +187,7 @@ def _joined(name: str, *others: str) -> str:
 
 
 def _mostly_numbers(cells: Cells) -> bool:
-    numbers = sum(map(bool, map(_NUMBER.match, cells)))
+    numbers = sum(map(bool, map(NUMBER.match, cells)))
     return numbers > 1 and 2 * numbers >= sum(map(bool, cells))
 
 

@@ -90,7 +90,8 @@ def interpret(
                 sources[meaning], values[meaning] = choice
         except DensiclustError as error:
             settable = f"{meaning}_field" in columns.options
-            if needed or (columns.in_file and chooser.catalog and settable):
+            catalog = chooser.catalog or (meaning == "magnitude" and len(values) == 2)
+            if needed or (columns.in_file and catalog and settable):
                 raise
             columns.feedback.warn(f"There is no {meaning}. {error}")
     return Meanings(sources, values)
@@ -160,8 +161,9 @@ class _Chooser:
             return given
         if not (self.catalog or meaning in self.needs):
             return []
-        for name in candidates(self.names, meaning):
-            if meaning == "id" or not (is_sure(name, "event type") and len(words(name)) <= 2):
+        scale = ["M"] * (meaning == "magnitude type" and "M" in self.names)  # as the SCEDC has it
+        for name in candidates(self.names, meaning) + scale:
+            if not (is_sure(name, "event type") or name in scale):
                 return [name]
             # A column called Type holds either kind.
             cells = [str(cell).strip() for cell in self.columns.sample(name)]

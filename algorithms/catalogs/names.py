@@ -37,6 +37,7 @@ def words(name: str) -> tuple[str, ...]:
     """The words of a name, with depthError and XCOLLAR taken apart."""
     text = folded(re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", name[:100]))
     text = re.sub(r"dec(imal)?.?y(ea)?r", "decyear", _DATE_FORM.sub(" time ", text))
+    text = re.sub(r"^(source|src)(?=.)", "event", re.sub(r"\brel(ative)?\W+to\b", " ", text))
     found = re.findall(r"[^\W\d_]+|\d+", text)
     return tuple(part for word in found for part in _parts(word) or [word])
 

@@ -23,6 +23,7 @@ MARKS = {"point": ".", "comma": ","}
 
 _SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+    | {"\N{FULLWIDTH FULL STOP}": ".", "\N{FULLWIDTH HYPHEN-MINUS}": "-"}
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
 )
 _FORM = (

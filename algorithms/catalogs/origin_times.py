@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -97,11 +98,19 @@ def is_datetime(columns: Columns, name: str) -> bool:
 
 def completed(columns: Columns, given: list[str]) -> list[str]:
     """`given`, with its date if it is a time of day alone."""
-    if len(given) > 1 or columns.options.get("time_format") or _kind(columns, given[0]) != "clock":
+    if len(given) > 1 or columns.options.get("time_format"):
         return given
-    if len(found := find(columns, catalog=True, search=True)) < 2:
-        raise DensiclustError(f"{given[0]!r} holds times of day, and no column holds their dates.")
-    return [*found[: 3 if len(found) > 3 else 1], *given]
+    found: list[str] = []
+    if (kind := _kind(columns, given[0])) not in ("datetime", "date"):
+        with suppress(DensiclustError):
+            found = find(columns, catalog=True, search=kind == "clock")
+    if kind == "clock" and len(found) < 2:
+        raise DensiclustError(
+            f"{given[0]!r} holds times of day, so put the column of their dates before it."
+        )
+    if kind == "clock" or (given[0] in found[1:] and len(found) in (2, 4)):
+        return [*found[: 3 if len(found) > 3 else 1], *given]
+    return given
 
 
 def read(columns: Columns, names: list[str]) -> Array:
@@ -140,6 +149,9 @@ def _dates(columns: Columns, names: list[str]) -> tuple[Times, list[str]]:
         later = columns.sample_numbers("updated")
         form = "milliseconds" if later is not None and (later > 1e11).any() else None
     order = columns.options.get("date_order") or "auto"
+    spelt = re.sub("[^dmy]", "", names[0].lower().replace("date", ""))
+    if order == "auto" and column.dtype == object:  # a name such as DD/MM/YY gives the order
+        order = {"ddmmyy": "dmy", "mmddyy": "mdy", "yymmdd": "ymd"}.get(spelt[:6], order)
     return times.to_times(column, names[0], order, columns.feedback.watch, form), names[1:]
 
 

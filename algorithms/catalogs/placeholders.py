@@ -66,7 +66,7 @@ def unknown_magnitudes(values: Array, types: Array | None, several: bool) -> Arr
         return unknown | zero
     if types is not None:
         texts, codes = distinct(types)
-        untyped = [bool(re.fullmatch(r"m?(un\w*|n|none)?|\W+", t.strip().lower())) for t in texts]
+        untyped = [bool(re.fullmatch(r"m?un\w*|n|none", t.strip().lower())) for t in texts]
         unknown[zero] |= np.array(untyped, dtype=bool)[codes]
     return unknown
 

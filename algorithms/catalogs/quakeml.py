@@ -75,7 +75,7 @@ def parse(file: BinaryIO, name: str, size: int, feedback: Feedback) -> Rows:
         for column, cells in events.columns.items()
         if column in _ALWAYS or any(cells)
     }
-    table = with_numbers(filled, ".", feedback.watch)
+    table = with_numbers(filled.items(), ".", feedback.watch)
     return Rows(table, lambda row: f"line {events.lines[row]}")
 
 

@@ -29,7 +29,7 @@ NEEDS = {
 _LIMIT = re.compile(r"\s*\"?(.+?)\"?\s*(<=|>=|<|>|==?)\s*([-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?)\s*")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # The codes of the ANSS networks and of the ISC, and the words of QuakeML.
-_EARTHQUAKE = re.compile(r"earthquake|eq|le|[ksfd]e|re|ts")
+_EARTHQUAKE = re.compile(r"earthquake|eq|le|[ksfd]e|re")
 _OTHER_CODE = re.compile(r"qb|ex|nt|sh|sn|th|ls|rs|mi|bc|st|[ks][mhxn]")
 _OTHER_WORD = re.compile(
     r"blast|explos|quarry|nuclear|shot|not existing|duplicate|false|fake|noise|slide|avalanche|"
@@ -102,8 +102,8 @@ def not_earthquakes(column: Array, options: Mapping[str, Any]) -> Iterator[tuple
     if _types(options):
         return
     keys, codes = _keys(column)
-    # Beside no code for an earthquake, th and rs may be kinds of faulting.
-    coded = "qb" in keys or any(_EARTHQUAKE.fullmatch(key) and key != "ts" for key in keys)
+    # Beside no code for an earthquake or a blast, th and rs may be kinds of faulting.
+    coded = any(key in ("qb", "km", "sm") or _EARTHQUAKE.fullmatch(key) for key in keys)
     other = [bool(_OTHER_WORD.search(k) or (coded and _OTHER_CODE.fullmatch(k))) for k in keys]
     if kinds := sorted({key for key, each in zip(keys, other, strict=True) if each}):
         why = f"that are no earthquakes ({listed(kinds, 6)}), which EVENT_TYPES=all would keep"

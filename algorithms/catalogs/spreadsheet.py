@@ -59,7 +59,7 @@ def read(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
     # True numbers come with a point; only those typed as text can have a comma.
     sample = islice(chain.from_iterable(header.sample), 5000)
     mark = MARKS.get(options["decimal_mark"]) or decimal_mark(sample) or "."
-    table = table_of(names[: len(rows[0])], list(kept.values()), mark, feedback.watch)
+    table = table_of(names[: len(rows[0])], kept.values(), mark, feedback.watch)
     return Rows(table, lambda row: f"row {list(kept)[row] + 1}", mark)
 
 

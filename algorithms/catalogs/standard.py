@@ -15,7 +15,6 @@ from .catalog import Catalog, Rows, field_of
 from .clashes import make_way
 from .columns import Columns
 from .meanings import LABELS, STANDARD, interpret, without_origin
-from .placeholders import no_data_codes
 from .places import locate
 
 
@@ -90,8 +89,8 @@ def _without_codes(columns: FileColumns, series: Mapping[str, pd.Series]) -> dic
         coded = np.zeros(len(each), bool)
         if columns.codes:
             coded = pd.isna(columns[name]) & each.notna().to_numpy()
-        if columns.guessing and each.dtype.kind in "if":
-            coded = coded | no_data_codes(each.to_numpy(np.float64, na_value=np.nan))
+        if each.dtype.kind in "if":
+            coded = coded | columns.coded(name, each.to_numpy(np.float64, na_value=np.nan))
         if coded.any():
             changed[name] = each.mask(coded)
             counts.append(f"{np.count_nonzero(coded):,} in {name} ({each.iloc[coded.argmax()]})")

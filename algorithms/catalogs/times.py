@@ -68,11 +68,11 @@ def to_times(
     if not form and all(is_number(text) or is_empty(text) for text in watch(texts)):
         return _from_numbers(to_numbers(column, name, ".", watch).values, name)
     texts = [" ".join(text.split()) for text in watch(texts)]
-    day_first = bool(form) or _day_first(watch(texts), name, date_order)
+    order = date_order if form or date_order != "auto" else _order(watch(texts), name)
     values = np.full(len(texts), NO_TIME)
     for start in range(0, len(texts), _PARSED_ROWS):
         part = slice(start, start + _PARSED_ROWS)
-        tidy = [text if form else _year_first(text, day_first) for text in watch(texts[part])]
+        tidy = [text if form else _year_first(text, order) for text in watch(texts[part])]
         values[part] = _parsed(tidy, [form] if form else ["ISO8601", "mixed"])
     return Times(values[codes], (np.isnat(values) & ~empty)[codes])
 
@@ -83,7 +83,7 @@ def kind_of(text: str) -> str | None:
         return "number"
     if _CLOCK.fullmatch(text):
         return "clock"
-    if not (_year_first(text, True) or _year_first(text, False) or _YEAR_FIRST.match(text)):
+    if not (_year_first(text, "dmy") or _year_first(text, "mdy") or _YEAR_FIRST.match(text)):
         return None
     return "datetime" if re.search(r"\d[:T時时]\d", text) else "date"
 
@@ -259,7 +259,7 @@ def _parsed(tidy: list[str], forms: list[str]) -> Array:
     return values
 
 
-def _year_first(text: str, day_first: bool) -> str:
+def _year_first(text: str, order: str) -> str:
     """`text` with a numeric date put in ISO order; "" if it holds no whole date in a known zone."""
     text = re.sub(r"(?<=:\d\d),(?=\d)", ".", _UTC_NAME.sub("", text))
     if _OTHER_ZONE.search(text):
@@ -267,9 +267,7 @@ def _year_first(text: str, day_first: bool) -> str:
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day, clock = match.groups()
     elif match := _YEAR_LAST.fullmatch(text):
-        month, day, year, clock = match.groups()
-        if day_first:
-            month, day = day, month
+        year, month, day, clock = *(match[order.index(part) + 1] for part in "ymd"), match[4]
         if len(year) == 2:
             year = ("19" if int(year) >= _FIRST_YY else "20") + year
     else:
@@ -280,9 +278,7 @@ def _year_first(text: str, day_first: bool) -> str:
     return f"{year}-{month:0>2}-{day:0>2} {clock}".strip() if int(month) <= 12 else ""
 
 
-def _day_first(texts: Iterable[str], name: str, date_order: str) -> bool:
-    if date_order != "auto":
-        return date_order == "dmy"
+def _order(texts: Iterable[str], name: str) -> str:
     day_first, month_first, doubt = 0, 0, ""
     for date in filter(None, map(_YEAR_LAST.fullmatch, texts)):
         first, second = int(date[1]), int(date[2])
@@ -291,10 +287,10 @@ def _day_first(texts: Iterable[str], name: str, date_order: str) -> bool:
         if not doubt and first != second and date[0][date.end(1)] != ".":
             doubt = date[0]
     if day_first or month_first:
-        return day_first >= month_first
+        return "dmy" if day_first >= month_first else "mdy"
     if doubt:
         raise DensiclustError(
             f"In {name!r}, {doubt!r} may have the day or the month first, so set DATE_ORDER to "
             "dmy or mdy."
         )
-    return True
+    return "dmy"

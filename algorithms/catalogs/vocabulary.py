@@ -31,7 +31,7 @@ MEANINGS = {
         "depth dep tvd tvdss tiefe herdtiefe profondeur profondita profundidad profundidade prof "
         "derinlik kedalaman dypi djup dybde diepte syvyys hloubka glebokosc adancime глубина "
         "βαθος 深さ 深度 깊이 عمق",
-        "evdp der", f"{_LENGTH} rel to below msl bsl sea level z",
+        "evdp der", f"{_LENGTH} below msl bsl sea level z",
     ),
     "time": (
         "time date datetime timestamp otime fecha hora tiempo datum zeit uhrzeit herdzeit heure "
@@ -63,7 +63,7 @@ PREFERRED = "utc gmt ut pref preferred def event ev public wgs"
 NEUTRAL = (
     f"{PREFERRED} origin orig origine origen olus eq earthquake quake epicentre epicenter "
     "epicentral hypo hypocentre hypocenter hypocentral focal gps coord coordinate coordenada "
-    "collar sample site value in of the de del r gda nad etrs agd ed nzgd sirgas jgd "
+    "evento collar sample site value in of the de del r gda nad etrs agd ed nzgd sirgas jgd "
     "地震 の 発生 发震 發震 震源 震央 震中 발생 진원"
 )
 # A name with such a word is about the quantity, and does not hold it.
@@ -73,5 +73,6 @@ DERIVED = (
     "author auth agency method flag fix fixed quality qual status unit units min max minimum "
     "maximum from end updated update modified modification created creation load corte since "
     "elapsed duration travel arrival pick susc sus susceptibility nt ppm ppb pct dist distance "
-    "dmin offset gap phases completeness main parent cluster old analysis analysed analyzed"
+    "dmin offset gap phases completeness main parent cluster old analysis analysed analyzed "
+    "volume vol mg ug ng"
 )

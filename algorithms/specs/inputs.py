@@ -74,9 +74,9 @@ WEIGHT_FIELD = Parameter(
 )  # fmt: skip
 DATE_ORDER = Parameter(
     "date_order", "choice", "Order of day and month",
-    "How to read a date such as 01/02/2024: day first (dmy) or month first (mdy). With auto the "
-    "dates themselves must settle it.",
-    default="auto", choices=("auto", "dmy", "mdy"),
+    "How to read a date such as 01/02/24: day first (dmy), month first (mdy) or year first (ymd). "
+    "With auto the dates themselves must settle it.",
+    default="auto", choices=("auto", "dmy", "mdy", "ymd"),
 )  # fmt: skip
 HULL_SHAPE = Parameter(
     "hull_shape", "choice", "Hull shape",

@@ -86,6 +86,11 @@ HEADED = {
     "a date with hour and minute": table("date,hr,mn,sec,lat,lon,depth,mag", DAY + ",{t.hour},{t.minute},{s}," + REST),
     "depth in metres": table("time,lat,lon,TVD (m),Mw", ISO + ",{y},{x},{zm},{m}"),
     "metres in cells": table("time,lat,lon,depth,mag", ISO + ",{y},{x},{zm} m,ML {m}"),
+    "two-digit years first": table("YY/MM/DD,time,lat,lon,depth,mag", "{t:%y/%m/%d}," + f"{CLOCK},{REST}"),
+    "sources and stations": table(
+        "station_latitude_deg,station_longitude_deg,source_origin_time,source_latitude_deg,"
+        "source_longitude_deg,source_depth_km,source_magnitude", f"1,2,{ISO},{REST}",
+    ),
     "a zone in the name": table("Time (UTC+8),lat,lon,depth,mag", f"{ISO},{REST}", hours=8),
     "an update before the time": table("updated,origintime,lat,lon,depth,mag", f"2024-01-01T01:01,{ISO},{REST}"),
 }  # fmt: skip

@@ -165,9 +165,18 @@ def test_milliseconds_near_1970_are_not_seconds(read, start):
 
 def test_numbers_that_could_be_either_follow_the_format_or_the_updates(read):
     second_day = [pd.Timestamp("1970-01-02", tz="UTC")]
-    assert read("time,lat,lon,mag,updated\n86400000,1,2,3,1500000000000")["time"].tolist() == second_day
-    assert read("time,lat,lon,mag\n86400000,1,2,3", time_format="milliseconds")["time"].tolist() == second_day
-    assert read("t,lat,lon,mag\n2,1,2,3", time_format="days since 1969-12-31")["time"].tolist() == second_day
+    assert (
+        read("time,lat,lon,mag,updated\n86400000,1,2,3,1500000000000")["time"].tolist()
+        == second_day
+    )
+    assert (
+        read("time,lat,lon,mag\n86400000,1,2,3", time_format="milliseconds")["time"].tolist()
+        == second_day
+    )
+    assert (
+        read("t,lat,lon,mag\n2,1,2,3", time_format="days since 1969-12-31")["time"].tolist()
+        == second_day
+    )
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,11 @@ FILES = {
     "lapland_till_geochem.gpkg": (1112, None, None),
 }
 # Blasts, explosions, ice quakes and landslides.
-NO_EARTHQUAKES = {"usgs_global_month.csv": 146, "usgs_global_week.geojson": 28, "sed_quakeml.xml": 19}
+NO_EARTHQUAKES = {
+    "usgs_global_month.csv": 146,
+    "usgs_global_week.geojson": 28,
+    "sed_quakeml.xml": 19,
+}
 
 
 @pytest.fixture(scope="module")
