@@ -15,9 +15,10 @@ import pandas as pd
 import densiclust as dc
 
 from .inputs import catalog_like
+from .labelled import DATA
 from .rows import Cost, Row, best_of
 
-REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "catalogs" / "ncss_1989.csv"
+REAL = DATA / "catalogs" / "ncss_1989.csv"
 # The most time that reading may take, as a share of pandas' time.
 READ_RATIO = 1 / 3
 JOINED_RATIO = 1 / 2

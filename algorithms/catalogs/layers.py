@@ -105,8 +105,8 @@ def by_gdal(path: Path, feedback: Feedback, only: str | None = None, **how: str)
         from osgeo import gdal
 
         options = [f"{key}={value}" for key, value in how.items()]
-        with gdal.ExceptionMgr(useExceptions=True):
-            dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR, open_options=options)
+        if not (dataset := gdal.OpenEx(str(path), gdal.OF_VECTOR, open_options=options)):
+            raise OSError(gdal.GetLastErrorMsg() or "GDAL does not know its format")
         every = map(dataset.GetLayer, range(dataset.GetLayerCount()))
         layers = {layer.GetName(): layer for layer in every}
     else:

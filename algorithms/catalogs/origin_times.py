@@ -180,8 +180,7 @@ def _kind(columns: Columns, name: str, numbers: bool = True) -> str | None:
     """As `times.kind_of`. Numbers that can be times are a "day number" or a finer "count"."""
     cells = columns.sample(name)
     if cells.dtype.kind == "M":
-        # Spreadsheets put a bare time of day on their first date.
-        if len(cells) and set(cells.astype("M8[D]").astype(str)) <= {"1899-12-30", "1900-01-01"}:
+        if len(cells) > 1 and {times.kind_of(str(cell)) for cell in cells} == {"clock"}:
             return "clock"
         return "datetime" if times.has_clock(columns[name]) else "date"
     if not len(cells):

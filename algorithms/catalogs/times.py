@@ -25,7 +25,10 @@ _OTHER_ZONE = re.compile(r"\d ?(?![AP]M$|Z$)([AP]M )?[A-Z]+$", re.IGNORECASE)
 _LATE_SECOND = re.compile(r"(?<=\d:\d\d:)[6-9]\d(?!\d)")
 _PARSED_ROWS = 4096  # in one call of pandas, which Cancel cannot stop
 _FIRST_YY = 69  # POSIX reads two-digit years as 1969 to 2068
+_MIDNIGHT = re.compile(r"[ T](0?0:00(:00([.,]0*)?)?Z?|12:00(:00)? ?AM)$", re.IGNORECASE)
+# Spreadsheets and databases put a bare time of day on their first date.
 _CLOCK = re.compile(
+    r"(?:1899.12.3[01] ?|1900.01.01 ?|[0-3]{2}.[0-3]{2}.1899 )?"
     r"T?(\d\d?)[:h] ?(\d\d?)(?:[:m] ?(\d\d?(?:[.,]\d*)?)s?)? ?(?:([AP])\.?M\.?)?"
     r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?",
     re.IGNORECASE,
@@ -85,7 +88,10 @@ def kind_of(text: str) -> str | None:
         return "clock"
     if not (_year_first(text, "dmy") or _year_first(text, "mdy") or _YEAR_FIRST.match(text)):
         return None
-    return "datetime" if re.search(r"\d[:T時时]\d", text) else "date"
+    timed = re.search(r"\d[:T時时]\d|^\S{6,} \d{2}\.?\d{2}\.?\d\d", text) and not _MIDNIGHT.search(
+        text
+    )
+    return "datetime" if timed else "date"
 
 
 def from_parts(

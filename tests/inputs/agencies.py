@@ -91,6 +91,9 @@ HEADED = {
         "station_latitude_deg,station_longitude_deg,source_origin_time,source_latitude_deg,"
         "source_longitude_deg,source_depth_km,source_magnitude", f"1,2,{ISO},{REST}",
     ),
+    "a database's date and time": table(
+        "Date,Time,lat,lon,depth,mag", f"{DAY} 00:00:00,1899-12-30 {CLOCK},{REST}"
+    ),
     "a zone in the name": table("Time (UTC+8),lat,lon,depth,mag", f"{ISO},{REST}", hours=8),
     "an update before the time": table("updated,origintime,lat,lon,depth,mag", f"2024-01-01T01:01,{ISO},{REST}"),
 }  # fmt: skip

@@ -23,6 +23,7 @@ KML = table(
 )
 
 
+@pytest.mark.filterwarnings("ignore:Neither gdal.UseExceptions")
 @pytest.mark.parametrize("binding", ["pyogrio", "osgeo"])
 def test_every_folder_of_a_kml_is_read(read, monkeypatch, binding):
     pytest.importorskip(binding)
