@@ -25,7 +25,8 @@ _SIGNATURES = {
     "CMTSOLUTION": r"^event name:.*\n\s*time shift:",
     "IMS or ISF": r"(?i:^DATA_TYPE +(BULLETIN|EVENT) +(IMS|ISF))",
     "GSE2": r"^DATA_TYPE +BULLETIN +GSE",
-    "Nordic": r"\A\s*?^ [ \d]{4} [ \d]{4}.[ \d]{4} [ \d.]{4}[ \d][LRD].{57}[1 ]\r?$|^ STAT (SP|COM) ",
+    "Nordic": r"\A\s*?^ [ \d]{4} [ \d]{4}.[ \d]{4} [ \d.]{4}[ \d][LRD].{57}[1 ]\r?$"
+    r"|^ STAT (SP|COM) ",
     "hypoDD phase": r"\A# *\d{4}( +[-\d.]+){13}\s*\n *\w+ +[-\d.]+ +[-\d.]+ +[PS]",
     "PDE": r"\AHY\d{8} \d{6}",
 }

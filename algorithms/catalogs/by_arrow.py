@@ -5,8 +5,7 @@ from __future__ import annotations
 import csv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,26 +13,22 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..feedback import Feedback
-from .cells import SAMPLE_CELLS, are_numbers, note_passed, with_numbers
-from .header import NUMBER, ODD_START, Cells, DamagedRowError, Header
+from .cells import SAMPLE_CELLS, are_numbers, with_numbers
+from .dialects import TextTable
+from .header import NUMBER, ODD_START, Cells, DamagedRowError
 from .names import candidates
-
-if TYPE_CHECKING:
-    from .delimited import Dialect
 
 _BLOCK_BYTES = 2**20
 
 
 def read_regular(
-    path: Path,
-    encoding: str,
-    dialect: Dialect,
-    header: Header,
-    mark: str | None,
-    feedback: Feedback,
+    text: TextTable, passed: list[Cells], feedback: Feedback
 ) -> tuple[Any, dict[str, Any]] | None:
-    """The table, and its ISO times parsed; None if the file must be walked."""
-    passed: list[Cells] = []
+    """The table and its ISO times, parsed; None if the file must be walked.
+
+    The rows that are no data are added to `passed`.
+    """
+    path, dialect, header, mark = text.path, text.dialect, text.header, text.mark
 
     def passed_over(cells: Cells) -> bool:
         with suppress(DamagedRowError):
@@ -47,8 +42,6 @@ def read_regular(
         return "skip" if single and passed_over(rows[0]) else "error"
 
     names, batches, size = header.names, [], path.stat().st_size
-    if not header.numeric or not dialect.delimiter.isascii():
-        return None
     try:
         with (
             pyarrow.csv.open_csv(
@@ -57,7 +50,7 @@ def read_regular(
                     skip_rows=header.first,
                     column_names=names,
                     block_size=_BLOCK_BYTES,
-                    encoding="utf8" if encoding == "utf-8-sig" else encoding,
+                    encoding="utf8" if text.encoding == "utf-8-sig" else text.encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.delimiter,
@@ -114,7 +107,6 @@ def read_regular(
         columns = list(pool.map(converted, names))
     if any(column is None for column in columns):
         return None
-    note_passed(header, passed, feedback)
     return with_numbers(zip(names, columns, strict=True), mark, feedback.watch), dates
 
 

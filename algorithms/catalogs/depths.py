@@ -13,6 +13,8 @@ from .numbers import KM_PER_UNIT
 
 # The deepest earthquakes are near 750 km, and no ground stands 10 km high.
 EARTH_RANGE_KM = (-10.0, 800.0)
+# No catalog has half of its events this high; such numbers are elevations.
+_HIGHEST_MEDIAN_KM = -4.0
 # Up to this share of impossible depths are slips or marks for "unknown"; more is a wrong unit.
 _STRAY_SHARE = 0.01
 _UNKNOWN_MARKS = (-99999, -9999, -999.9, -999, -99.9, -99, 999, 999.9, 9999, 99999)
@@ -52,7 +54,10 @@ def to_depth_km(
         return (depth_km < range_km[0]) | (depth_km > range_km[1])
 
     def fits(reading: tuple[str, str]) -> bool:
-        strays = np.count_nonzero(impossible(converted(judged, reading)))
+        depth_km = converted(judged, reading)
+        strays = np.count_nonzero(impossible(depth_km))
+        if direction == "auto" and reading[0] == "km" and len(judged) >= 5:
+            strays += len(judged) * bool(np.median(depth_km) < _HIGHEST_MEDIAN_KM)
         return bool(strays <= max(_STRAY_SHARE * len(judged), len(judged) >= 20))
 
     reading = first

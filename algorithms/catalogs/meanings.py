@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,15 @@ from .columns import Columns, doubt
 from .depths import depth_range_km, to_depth_km
 from .names import candidates, is_catalog, is_scale, is_sure, is_unknown, matching, unit_in, words
 from .numbers import KM_PER_UNIT, Numbers, common_unit, distinct, to_numbers
-from .placeholders import at_origin, unknown_magnitudes
+from .placeholders import at_origin, unknown_depths, unknown_magnitudes
 
 # The name of each quantity's standard column.
 STANDARD = {"time": "time", "depth": "depth_km", "magnitude": "magnitude"}
 LABELS = ("id", "event type", "magnitude type")
 _SCALE = r"m[a-z_]{0,4}"
 _BESIDE_MAGNITUDE = re.compile(rf"^\s*{_SCALE}[ =:]*(?=[-\d])|(?<=\d) ?\(?{_SCALE}\)?\s*$", re.I)
+# Bulletins flag a depth that was fixed or restrained.
+_BESIDE_DEPTH = re.compile(r"(?<=\d) ?[FfGND*?]\s*$")
 _MAGNITUDE_TYPE = re.compile(rf"{_SCALE}.{{0,5}}|[a-z]|unk", re.IGNORECASE)
 # Mw does not saturate, so it is taken if it has at least this share of the fullest scale's values.
 _ENOUGH_MW = 0.9
@@ -133,11 +136,13 @@ def _own(names: Sequence[str], meaning: str) -> list[str]:
     return [name for name in names if name == STANDARD.get(meaning)]
 
 
-def _to_magnitudes(column: Array, name: str, mark: str | None, watch: Watch = iter) -> Numbers:
-    """As `to_numbers`, and also M4.5 and 4.5 ML."""
+def _without(
+    flag: re.Pattern[str], column: Array, name: str, mark: str | None, watch: Watch = iter
+) -> Numbers:
+    """As `to_numbers`, for cells such as 4.5 ML or 10F."""
     if column.dtype == object:
         texts, codes = distinct(column)
-        column = np.array([_BESIDE_MAGNITUDE.sub("", text) for text in watch(texts)], object)[codes]
+        column = np.array([flag.sub("", text) for text in watch(texts)], object)[codes]
     return to_numbers(column, name, mark, watch)
 
 
@@ -193,7 +198,10 @@ class _Chooser:
                 )
             name, values = "Z", self.coordinates[:, -1]
         elif found := given or self._depth_column():
-            name, values = found[0], columns.quantity(found[0])
+            name, values = found[0], columns.quantity(found[0], partial(_without, _BESIDE_DEPTH))
+            if columns.guessing and (coded := unknown_depths(values)).any():
+                columns.note_empty(name, coded, "are no-data codes")
+                values = np.where(coded, np.nan, values)
             if columns[name].dtype == object:
                 stated = common_unit(distinct(columns[name])[0])
                 if stated in KM_PER_UNIT:
@@ -222,9 +230,11 @@ class _Chooser:
         if len(found) > 1 and not is_sure(found[0], "magnitude") and not all(map(is_scale, found)):
             raise doubt("magnitude", found)
         plain = [name for name in found if not is_scale(name)]
-        if plain and not np.isnan(values := self._magnitudes(plain[0], types, False)).all():
-            if 2 * np.count_nonzero(np.isnan(values)) <= len(values) or len(found) == 1:
-                return plain[:1], values
+        if plain and len(found) > 1:
+            own = self._magnitudes(plain[0], types, several=False)
+            # The catalog's own choice stands, unless most of it is empty.
+            if 2 * np.count_nonzero(np.isnan(own)) <= len(own):
+                return plain[:1], own
         read = {name: self._magnitudes(name, types, len(found) > 1) for name in found}
         counts = {name: np.count_nonzero(~np.isnan(each)) for name, each in read.items()}
         enough = _ENOUGH_MW * max(counts.values())
@@ -245,7 +255,7 @@ class _Chooser:
 
     def _magnitudes(self, name: str, types: list[str] | None, several: bool) -> Array:
         columns = self.columns
-        values = columns.quantity(name, _to_magnitudes)
+        values = columns.quantity(name, partial(_without, _BESIDE_MAGNITUDE))
         if not self._fits(name):
             raise DensiclustError(
                 f"The values of {name!r}, such as {np.nanmax(values):g}, cannot be magnitudes; set "
@@ -262,7 +272,7 @@ class _Chooser:
         """Whether a column can hold magnitudes."""
         if (cells := self.columns.sample(name)).dtype.kind == "M":
             return False
-        values = _to_magnitudes(cells, name, self.columns.mark or ".").values
+        values = _without(_BESIDE_MAGNITUDE, cells, name, self.columns.mark or ".").values
         known = values[values > -9]
         if not len(known):
             return not np.isnan(values).all() or not len(cells)
@@ -274,6 +284,8 @@ class _Chooser:
 
     def _depth_column(self) -> list[str]:
         named = _own(self.names, "depth") or candidates(self.names, "depth", self.catalog)
+        # Catalogs of moment tensors call the centroid's depth CD, which elsewhere is cadmium.
+        named = named or [name for name in self.names if self.catalog and name == "CD"]
         samples = {name: self.columns.sample_numbers(name) for name in named}
         filled = [name for name, each in samples.items() if each is not None and len(each)]
         if len(filled) > 1 and not is_sure(filled[0], "depth"):

@@ -67,7 +67,7 @@ def _ranks(name: str) -> dict[str, tuple[int, ...]]:
         # The values tell which a bare Type is.
         kinds = ["magnitude type"] * of_magnitude + ["event type"] * (not rest)
         return dict.fromkeys(kinds, (0, bool(not rest), *order))
-    ranks = {}
+    ranks: dict[str, tuple[int, ...]] = {}
     for meaning, (naming, weak, beside) in _MEANINGS.items():
         unknown = said - naming - weak - beside - _NEUTRAL
         if said & naming and not unknown & (_DERIVED | _NAMING):

@@ -23,26 +23,29 @@ PARTS = {
     "hour": (0, 24), "minute": (0, 60), "second": (-60, 120),
 }  # fmt: skip
 _LOCAL = {"local", "locale", "jst", "kst", "wib", "wita", "pst", "pdt", "cst", "est", "ist", "cet"}
-_LOCAL |= {"nzst", "nzdt", "aest", "pht", "ph", "msk", "tsi", "lt"}
+_LOCAL |= {"nzst", "nzdt", "aest", "pht", "ph", "msk", "tsi", "lt", "philippine", "beijing"}
+_CLOCK_WORDS = {"time", "hora", "ora", "heure", "zeit", "uhrzeit", "saat", "tijd", "jam"}
 _UTC = {"utc", "gmt", "ut"}
 
 
 def shortlist(names: Sequence[str]) -> list[str]:
     """The columns that `find` is likely to look at."""
+    if "time" in names and "depth_km" in names:
+        return ["time"]
     parts = [name for part in PARTS for name in candidates(names, part)]
-    return ["time"] if "time" in names and "depth_km" in names else [
-        *candidates(names, "time", loose=True), *(parts if candidates(names, "day") else [])
-    ]  # fmt: skip
+    return candidates(names, "time", loose=True) + parts * bool(candidates(names, "day"))
 
 
 def find(columns: Columns, catalog: bool, search: bool) -> list[str]:
     """The columns of the time: those of the date, then those of the time of day.
 
     A catalog's names may have unknown words. With `search`, a date is also sought by values alone.
+    The forms are tried from the surest: a date-time, a date with a clock, a count such as seconds
+    since 1970, columns with unknown names, a bare date, and a decimal year.
     """
-    if "time" in columns.names and columns.zoned.get("time", not columns.in_file):
-        if _kind(columns, "time") == "datetime":
-            return ["time"]
+    standard = "time" in columns.names and columns.zoned.get("time", not columns.in_file)
+    if standard and columns["time"].dtype.kind == "M" and times.has_clock(columns["time"]):
+        return ["time"]
     kinds = {name: _kind(columns, name) for name in candidates(columns.names, "time", catalog)}
     sure = [name for name in kinds if is_sure(name, "time")]
     if whole := [name for name in sure if kinds[name] == "datetime"]:
@@ -65,28 +68,31 @@ def find(columns: Columns, catalog: bool, search: bool) -> list[str]:
     dated = [parts[part] for part in ("year", "month", "day") if part in parts]
     date = (dated if len(dated) == 3 else []) or of_kind("date", "day number")
     hours = [parts[part] for part in ("hour", "minute", "second") if part in parts]
+    seconds = [parts["second"]] if "second" in parts and len(parts["second"]) > 2 else []
     if date and (clock := of_kind("clock")):
         # An agency that gives local time beside UTC has two of each.
         clocks = [name for name in kinds if kinds[name] == "clock"]
         alike = (n for n in clocks if _UTC.isdisjoint(words(n)) == _UTC.isdisjoint(words(date[0])))
-        return [*date, next(alike, clock[0])]
+        return [*date, next(alike, clock[0]), *seconds]
     if date and "hour" in parts and "minute" in parts:
         return date + hours
     for name in (n for n in sure if date and n not in date):
         if kinds[name] in ("number", "day number", "count") and _is_clock(columns, name, date):
-            return [*date, name]
+            return [*date, name, *seconds]
     if whole := of_kind("count") or of_kind("datetime", unnamed=catalog and (search or bool(date))):
         return whole
     if date := date or of_kind("date", unnamed=catalog and search):
         clock = of_kind("clock", unnamed=catalog) or hours[: "hour" in parts]
-        if catalog and not clock and (odd := [n for n in kinds if kinds[n] in (None, "number")]):
+        odd = [name for name in kinds if kinds[name] in (None, "number") and name not in date]
+        if catalog and not clock and (odd := odd + _unnamed_clock(columns, date[-1])):
             raise doubt("time", [f"{date[0]};{name}" for name in odd])
         return date + clock
     if "year" in parts and (columns.quantity(parts["year"]) % 1 > 0).any():
         return dated[:1]
-    if odd := [name for name in kinds if kinds[name] != "clock" and (catalog or name in sure)]:
-        return [name for name in odd if name in sure][:1] or of_kind(*map(kinds.get, odd))  # type: ignore[arg-type]
-    if catalog and (odd := [*kinds, *dated[1:]]):
+    # Reading a column that is named as a time, and holds none, gives the true cause.
+    if odd := [name for name in sure if kinds[name] != "clock"]:
+        return odd[:1]
+    if catalog and (odd := [name for name in kinds if kinds[name] != "empty"] + dated[1:] + hours):
         raise doubt("time", odd)
     return []
 
@@ -108,9 +114,9 @@ def completed(columns: Columns, given: list[str]) -> list[str]:
         raise DensiclustError(
             f"{given[0]!r} holds times of day, so put the column of their dates before it."
         )
-    if kind == "clock" or (given[0] in found[1:] and len(found) in (2, 4)):
-        return [*found[: 3 if len(found) > 3 else 1], *given]
-    return given
+    if given[0] in found[1:]:
+        return found
+    return [*found[: 3 if len(found) > 3 else 1], *given] if kind == "clock" else given
 
 
 def read(columns: Columns, names: list[str]) -> Array:
@@ -123,8 +129,12 @@ def read(columns: Columns, names: list[str]) -> Array:
     else:
         found, rest = _dates(columns, names)
         if rest:
-            if len(rest) == 1:
+            if len(rest) == 1 or not _are_hours(columns, rest[0]):
                 ms = times.to_clock_ms(columns[rest[0]], rest[0], watch)
+                for name in rest[1:2]:  # seconds, after a clock that stops at minutes
+                    ms = np.where(
+                        ms % 60_000, ms, ms + 1000 * np.nan_to_num(columns.quantity(name))
+                    )
             else:
                 parts = [columns.quantity(name) for name in rest]
                 ms = times.clock_ms(*[*parts, np.zeros(len(parts[0]))][:3])
@@ -155,8 +165,14 @@ def _dates(columns: Columns, names: list[str]) -> tuple[Times, list[str]]:
     return times.to_times(column, names[0], order, columns.feedback.watch, form), names[1:]
 
 
+def _are_hours(columns: Columns, name: str) -> bool:
+    values = columns.sample_numbers(name)
+    return values is not None and bool(2 * np.count_nonzero(values > 24) < max(len(values), 1))
+
+
 def _in_utc(columns: Columns, names: list[str], found: Times) -> Array:
-    zone, last = columns.options.get("time_zone"), names[-1]
+    zone = columns.options.get("time_zone")
+    last = next((name for name in names[1:] if _kind(columns, name) == "clock"), names[-1])
     if stated := re.search(r"(UTC|GMT) ?[+-]\d[\d:]*", " ".join(names), re.IGNORECASE):
         zone = zone or stated[0]
     local = any(_LOCAL.intersection(words(name)) for name in names)
@@ -187,8 +203,11 @@ def _kind(columns: Columns, name: str, numbers: bool = True) -> str | None:
         return "empty"
     if cells.dtype == object:
         counts = Counter(times.kind_of(" ".join(str(cell).split())) for cell in cells)
-        # Events at midnight may be written as bare dates.
-        counts["datetime"] += counts.pop("date", 0) if counts["datetime"] else 0
+        dotted = [times.DOTTED.match(str(cell).strip()) for cell in cells]
+        if all(dotted) and (
+            max(int(each[2]) for each in dotted if each) > 12 or _CLOCK_WORDS & set(words(name))
+        ):
+            return "clock"
         if (kind := counts.most_common(1)[0][0]) != "number":
             return kind
     if not numbers:
@@ -210,6 +229,15 @@ def _is_clock(columns: Columns, name: str, date: list[str]) -> bool:
         return True
     apart = times.to_times(columns[name], name).values - _dates(columns, date)[0].values
     return bool((np.abs(apart) > np.timedelta64(366 * DAY_MS, "ms")).any())
+
+
+def _unnamed_clock(columns: Columns, date: str) -> list[str]:
+    """The column after the date, if its name says nothing and its numbers read as hhmmss."""
+    for name in filter(is_unknown, columns.names[columns.names.index(date) + 1 :][:1]):
+        values = columns.sample_numbers(name)
+        if values is not None and 10_000 < values.max(initial=0) < 240_000:
+            return [name] * bool((values % 100 < 61).all() and (values % 10_000 < 6100).all())
+    return []
 
 
 def _parts(columns: Columns, catalog: bool) -> dict[str, str]:

@@ -51,6 +51,12 @@ def unknown_words(cells: Array) -> Array:
     return np.array(said, dtype=bool)[codes]
 
 
+def unknown_depths(values: Array) -> Array:
+    """Which depths are -9 or -9.9, which could be true if others came near."""
+    coded = np.isin(values.astype(np.float32), np.array([-9, -9.9, -9.99, -9.999], np.float32))
+    return coded & (np.fmin.reduce(values[~coded], initial=0) > -4.5) if coded.any() else coded
+
+
 def unknown_magnitudes(values: Array, types: Array | None, several: bool) -> Array:
     """Which magnitudes are placeholders. `types` are those of the magnitudes that are 0.
 

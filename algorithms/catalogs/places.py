@@ -68,7 +68,9 @@ def locate(columns: FileColumns, placeless: bool) -> tuple[Array, str | None, tu
         import shapely
 
         texts = columns[found[0]].astype(object)
-        points = shapely.from_wkt(np.where(texts == texts, texts, None), on_invalid="ignore")
+        points = shapely.from_wkt(
+            np.where(texts == texts, texts, np.array(None)), on_invalid="ignore"
+        )
         columns.check(found, shapely.is_missing(points) & texts.astype(bool), "WKT")
         coordinates = coordinates_of(points)
     else:

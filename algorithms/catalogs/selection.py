@@ -34,7 +34,7 @@ _OTHER_CODE = re.compile(r"qb|ex|nt|sh|sn|th|ls|rs|mi|bc|st|[ks][mhxn]")
 _OTHER_WORD = re.compile(
     r"blast|explos|quarry|nuclear|shot|not existing|duplicate|false|fake|noise|slide|avalanche|"
     r"rock ?fall|debris|ice ?quake|sonic|acoustic|thunder|meteor|crash|collapse|road cut|"
-    r"anthropogenic|atmospheric|eruption|other event|sprengung|voladura|tir de"
+    r"anthropogenic|atmospheric|eruption|sprengung|voladura|tir de"
 )
 _UNTYPED = re.compile(r"[\W_]*|uk|u|unk(nown)?|not reported|undefined|not set")
 

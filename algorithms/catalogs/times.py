@@ -25,11 +25,13 @@ _OTHER_ZONE = re.compile(r"\d ?(?![AP]M$|Z$)([AP]M )?[A-Z]+$", re.IGNORECASE)
 _LATE_SECOND = re.compile(r"(?<=\d:\d\d:)[6-9]\d(?!\d)")
 _PARSED_ROWS = 4096  # in one call of pandas, which Cancel cannot stop
 _FIRST_YY = 69  # POSIX reads two-digit years as 1969 to 2068
+DOTTED = re.compile(r"^([01]?\d|2[0-4])\.([0-5]\d)\.([0-6]\d)(?!\d)")  # a clock, or a date
+_ISO_DATE = re.compile(r"^\d{4}-\d\d-\d\d[T ]")
 _MIDNIGHT = re.compile(r"[ T](0?0:00(:00([.,]0*)?)?Z?|12:00(:00)? ?AM)$", re.IGNORECASE)
 # Spreadsheets and databases put a bare time of day on their first date.
 _CLOCK = re.compile(
     r"(?:1899.12.3[01] ?|1900.01.01 ?|[0-3]{2}.[0-3]{2}.1899 )?"
-    r"T?(\d\d?)[:h] ?(\d\d?)(?:[:m] ?(\d\d?(?:[.,]\d*)?)s?)? ?(?:([AP])\.?M\.?)?"
+    r"T?(\d\d?)[:h] ?(\d\d?)(?:[:m] ?(\d\d?(?:[.,]\d*)?)s?)? ?(?:([AP])\.? ?M\.?)?"
     r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?",
     re.IGNORECASE,
 )
@@ -121,12 +123,13 @@ def clock_ms(hour: Array, minute: Array, second: Array) -> Array:
 
 
 def to_clock_ms(column: Array, name: str, watch: Watch = iter) -> Array:
-    """Times of day as 14:30:05, 143005, 1430, decimal hours or a part of a day. Empty ones are 0."""
+    """Times of day as 14:30:05, 143005, 1430, decimal hours or parts of a day. Empty is 0."""
     if column.dtype.kind == "M":
         return np.where(np.isnat(column), 0, column.astype(TIME).view(np.int64) % DAY_MS)
     texts, codes = distinct(column if column.dtype == object else column[:0])
-    if any(_CLOCK.fullmatch(text.strip()) for text in texts):
-        parts = np.array([_clock_parts(text.strip()) for text in watch(texts)]).reshape(-1, 4)
+    texts = [DOTTED.sub(r"\1:\2:\3", _ISO_DATE.sub("", text.strip())) for text in watch(texts)]
+    if any(map(_CLOCK.fullmatch, texts)):
+        parts = np.array([_clock_parts(text) for text in watch(texts)]).reshape(-1, 4)
         return (clock_ms(*parts.T[:3]) - parts[:, 3])[codes]
     numbers = to_numbers(column, name, ".", watch)
     values = np.where(numbers.unreadable, -1, np.nan_to_num(numbers.values))
@@ -209,8 +212,15 @@ def _from_numbers(values: Array, name: str) -> Times:
         if low * scale >= 1e13 and high * scale < 2.2e13:
             digits = values * scale
             parts = [digits // 10**power % 100 for power in (8, 6, 4, 2)]
-            packed = from_parts(digits // 1e10, *parts, digits % 100)  # type: ignore[call-arg]
-            if not packed.unreadable.any():
+            # A float of 14 digits holds only two decimals.
+            packed = from_parts(*[digits // 1e10, *parts, np.round(digits % 100, 2)])
+            if scale == 1 and 2 * np.count_nonzero(parts[1] == 0) > len(known):
+                raise DensiclustError(
+                    f"The times in {name!r} have lost their days, as a spreadsheet's {high:.5E} "
+                    "does; export them again with all digits, or set TIME_FIELD to none."
+                )
+            # A count of seconds or milliseconds is seldom a valid date.
+            if scale == 1 or packed.unreadable.mean() < 0.2:
                 return packed._replace(reading=form)
     if low >= -5000 and 1000 <= middle <= high <= 2200:
         form = "decimal years"

@@ -80,8 +80,11 @@ def read_fields(
         if meaning not in names:
             raise selection.missing(meaning, option)
     types = columns[names["magnitude type"]] if describing and "magnitude type" in names else None
-    measures = Measures(*map(values.get, ("depth", "time", "magnitude")), _words(types))
-    names |= {"weight": name for name in weight}
+    measures = Measures(
+        values.get("depth"), values.get("time"), values.get("magnitude"), _words(types)
+    )
+    if weight:
+        names["weight"] = weight[0]
     return Fields(np.ascontiguousarray(coordinates[:, :2]), measures, names, columns)
 
 

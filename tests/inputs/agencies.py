@@ -46,7 +46,9 @@ def commas(text):
 
 # These have a header, so they must give the same as a layer too.
 HEADED = {
-    "M and time_string": table("lon,lat,M,time_string,depth,catalog_id", "{x},{y},{m}," + ISO + ",{z},0"),
+    "M and time_string": table(
+        "lon,lat,M,time_string,depth,catalog_id", "{x},{y},{m}," + ISO + ",{z},0"
+    ),
     "a clock with an unknown name": table("date,Kello,lat,lon,depth,mag", f"{DAY},{CLOCK},{REST}"),
     "Spanish, with errors": table(
         "FECHA,HORA_UTC,LATITUD (grados),LONGITUD (grados),PROFUNDIDAD (Km),MAGNITUD Ml,"
@@ -59,7 +61,8 @@ HEADED = {
     ),
     "local time beside UTC": table(
         "Fecha,Hora,Latitud,Longitud,Profundidad,Magnitud,Fecha UTC,Hora UTC",
-        f"{DAY},{CLOCK},{REST}," + "{u:%Y-%m-%d},{u:%H:%M:%S.%f}", hours=-6,
+        f"{DAY},{CLOCK},{REST}," + "{u:%Y-%m-%d},{u:%H:%M:%S.%f}",
+        hours=-6,
     ),
     "Turkish, with 0 for no magnitude": table(
         "No,Olus tarihi,Olus zamani,Enlem,Boylam,Der(km),MD,ML,Mw,Tip",
@@ -72,7 +75,9 @@ HEADED = {
     "Chinese": table("发震时刻,纬度(°),经度(°),深度(千米),震级(M)", f"{ISO},{REST}"),
     "Korean": table("발생시각,위도,경도,깊이(km),규모", ISO + ",{y} N,{x} E,{z},{m}"),
     "Russian": table("Дата,Время,Широта,Долгота,Глубина,Магнитуда", f"{DAY},{CLOCK},{REST}"),
-    "Italian": table("Tempo Origine (UTC),Latitudine,Longitudine,Profondità,Magnitudo", f"{ISO},{REST}"),
+    "Italian": table(
+        "Tempo Origine (UTC),Latitudine,Longitudine,Profondità,Magnitudo", f"{ISO},{REST}"
+    ),
     "long names": table(
         "Origin Date,Origin Time,Latitude (WGS84),Longitude (WGS84),Depth of Hypocenter (Km. Rel "
         "to MSL),Local Magnitude,Moment Magnitude,Depth of Hypocenter (Rel to Ground Surface)",
@@ -82,29 +87,51 @@ HEADED = {
         "mo,year,month,day,hour,minute,second,lat,lon,depth,mw", "{n}," + commas(PARTS) + f",{REST}"
     ),
     "mm twice": table("yyyy,mm,dd,hh,mm,ss,lat,lon,dep,ML", commas(PARTS) + f",{REST}"),
-    "parts with unknown names": table("Year,Mo,Da,Uur,Mt,Sek,LatDef,LonDef,DepDef,MwDef", commas(PARTS) + f",{REST}"),
-    "a date with hour and minute": table("date,hr,mn,sec,lat,lon,depth,mag", DAY + ",{t.hour},{t.minute},{s}," + REST),
+    "parts with unknown names": table(
+        "Year,Mo,Da,Uur,Mt,Sek,LatDef,LonDef,DepDef,MwDef", commas(PARTS) + f",{REST}"
+    ),
+    "a date with hour and minute": table(
+        "date,hr,mn,sec,lat,lon,depth,mag", DAY + ",{t.hour},{t.minute},{s}," + REST
+    ),
     "depth in metres": table("time,lat,lon,TVD (m),Mw", ISO + ",{y},{x},{zm},{m}"),
     "metres in cells": table("time,lat,lon,depth,mag", ISO + ",{y},{x},{zm} m,ML {m}"),
-    "two-digit years first": table("YY/MM/DD,time,lat,lon,depth,mag", "{t:%y/%m/%d}," + f"{CLOCK},{REST}"),
+    "two-digit years first": table(
+        "YY/MM/DD,time,lat,lon,depth,mag", "{t:%y/%m/%d}," + f"{CLOCK},{REST}"
+    ),
     "sources and stations": table(
         "station_latitude_deg,station_longitude_deg,source_origin_time,source_latitude_deg,"
-        "source_longitude_deg,source_depth_km,source_magnitude", f"1,2,{ISO},{REST}",
+        "source_longitude_deg,source_depth_km,source_magnitude",
+        f"1,2,{ISO},{REST}",
     ),
     "a database's date and time": table(
         "Date,Time,lat,lon,depth,mag", f"{DAY} 00:00:00,1899-12-30 {CLOCK},{REST}"
     ),
+    "moment tensors": table(
+        "Date,Latitude,Longitude,CD,Mw,Mo", "{t:%Y%m%d%H%M}{s:04.1f}," + REST + ",5e21"
+    ),
+    "seconds apart": table("Date,Time,Sec,lat,lon,depth,mag", DAY + ",{t:%H:%M},{s}," + REST),
+    "HrMn and seconds": table("Date,HrMn,Sec,lat,lon,depth,mag", DAY + ",{t:%H%M},{s}," + REST),
+    "a clock with dots": table("Fecha,Hora,lat,lon,depth,mag", DAY + ",{t:%H.%M.%S.%f}," + REST),
+    "flags on depths": table("time,lat,lon,depth,mag", ISO + ",{y},{x},{z}F,{m}"),
+    "one row with whole times": table(
+        "Date,Time,lat,lon,depth,mag", "{t:%m/%d/%Y}," + f"{CLOCK},{REST}"
+    ).replace("05/18/2022,00:30:12.00", "2022-05-18T00:30:12Z,2022-05-18T00:30:12Z"),
     "a zone in the name": table("Time (UTC+8),lat,lon,depth,mag", f"{ISO},{REST}", hours=8),
-    "an update before the time": table("updated,origintime,lat,lon,depth,mag", f"2024-01-01T01:01,{ISO},{REST}"),
-}  # fmt: skip
+    "an update before the time": table(
+        "updated,origintime,lat,lon,depth,mag", f"2024-01-01T01:01,{ISO},{REST}"
+    ),
+}
 
-ISC = "  EVENTID,TYPE,AUTHOR   ,DATE      ,TIME       ,LAT     ,LON      ,DEPTH,DEPFIX,AUTHOR   ,TYPE  ,MAG "
+ISC = "  EVENTID,TYPE,AUTHOR ,DATE   ,TIME   ,LAT  ,LON  ,DEPTH,DEPFIX,AUTHOR ,TYPE ,MAG "
 FILES = HEADED | {
     "a time with an unknown name": table("Kdy,lat,lon,depth,mag", f"{ISO},{REST}"),
+    "R's row names": table('"time" "lat" "lon" "depth" "mag"', '"{n}" ' + ISO + " {y} {x} {z} {m}"),
     "ISC": table(
         "<html><body>\n<pre>\nSearch summary:\n  Latitude: 30 to 40, Longitude: 20 to 30\n"
-        f"Events found: 4\n\nDATA_TYPE EVENT_CATALOGUE\n--EVENT--|----ORIGIN----|--MAGNITUDES--\n{ISC}",
-        "  60{n},  ke,XYZ      ," + f"{DAY},{CLOCK}" + ",{y:8.4f},{x:9.4f},{z:5.1f},      ,XYZ      ,mb    ,{m:4.1f}",
+        f"Events found: 4\n\nDATA_TYPE EVENT_CATALOGUE\n--EVENT--|--ORIGIN--|--MAGNITUDES-\n{ISC}",
+        "  60{n},  ke,XYZ      ,"
+        + f"{DAY},{CLOCK}"
+        + ",{y:8.4f},{x:9.4f},{z:5.1f},      ,XYZ      ,mb    ,{m:4.1f}",
         "\nSTOP\n\nAgencies whose data contributed, with thanks, are listed here\n</pre></body>\n",
     ).replace(" 3.9\n", " 3.9,ABC      ,ML    , 4.1,DEF      ,MS    , 3.3\n"),
     "SCEDC": table(
@@ -119,34 +146,52 @@ FILES = HEADED | {
     "fixed width, with place names": table(
         "Tarih      Saat         Enlem(N)  Boylam(E) Derinlik(km)  MD   ML   Yer          Durum\n"
         "---------- -----------  --------  -------   ----------    -------   ---          -----",
-        "{t:%Y.%m.%d} " + CLOCK + "  {y:.4f}   {x:.4f}      {z:5.1f}      -.-  {m}   NEAR A BAY   first",
+        "{t:%Y.%m.%d} "
+        + CLOCK
+        + "  {y:.4f}   {x:.4f}      {z:5.1f}      -.-  {m}   NEAR A BAY   first",
     ).replace("3.9   NEAR A BAY", "3.9   OFFSHORE  "),
-    "a place name at the end": table("time lat lon depth (km) mag place", ISO + " {y} {x} {z} {m} far out at sea"),
-    "one name for date and clock": table("time lat lon depth mag", f"{DAY} {CLOCK} " + "{y} {x} {z} {m}"),
+    "a place name at the end": table(
+        "time lat lon depth (km) mag place", ISO + " {y} {x} {z} {m} far out at sea"
+    ),
+    "one name for date and clock": table(
+        "time lat lon depth mag", f"{DAY} {CLOCK} " + "{y} {x} {z} {m}"
+    ),
     "quoted titles and a footer": table(
         '"A catalog"\n"From 2022-05-01 to 2022-07-01"\n"time","lat","lon","depth","mag"',
-        f"{ISO},{REST}", '"Times are in UTC."\n"Cite us, please."\n',
+        f"{ISO},{REST}",
+        '"Times are in UTC."\n"Cite us, please."\n',
     ),
     "degrees and minutes apart": table(
-        "time,lat_deg,lat_min,NS,lon_deg,lon_min,EW,depth,mag", ISO + ",{yd},{ym},N,{xd},{xm},E,{z},{m}"
+        "time,lat_deg,lat_min,NS,lon_deg,lon_min,EW,depth,mag",
+        ISO + ",{yd},{ym},N,{xd},{xm},E,{z},{m}",
     ),
     "semicolons and padding": table(
         "Evento;    Fecha;    Hora; Latitud; Longitud; Prof. (Km); Inten.; Mag.; Tipo Mag.",
         "es{n}; {t:%d/%m/%Y}; " + CLOCK + "; {y}; {x};  {z};   ; {m};  4",
     ),
-    "hypoDD.reloc": table("", "{n} {y} {x} {z} 1.5 -2.5 3.5 9.0 9.0 9.0 " + PARTS + " {m} 0 0 9 9 -9.000 0.1 1"),
+    "hypoDD.reloc": table(
+        "", "{n} {y} {x} {z} 1.5 -2.5 3.5 9.0 9.0 9.0 " + PARTS + " {m} 0 0 9 9 -9.000 0.1 1"
+    ),
     "hypoDD.loc": table("", "{n} {y} {x} {z} 1.5 -2.5 3.5 9.0 9.0 9.0 " + PARTS + " {m} 1"),
-    "hypoDD events": table("", "{t:%Y%m%d} {t:%H%M%S}{t.microsecond:06} {y} {x} {z} {m} 0.1 0.2 0.3 {n}").replace("0000 3", " 3"),
-    "GrowClust": table("", PARTS + " {n} {y} {x} {z} {m} {n} 1 4 3 9 9 0.01 0.02 -1.0 -1.0 -1.0 38.0 21.0 5.0"),
+    "hypoDD events": table(
+        "", "{t:%Y%m%d} {t:%H%M%S}{t.microsecond:06} {y} {x} {z} {m} 0.1 0.2 0.3 {n}"
+    ).replace("0000 3", " 3"),
+    "GrowClust": table(
+        "", PARTS + " {n} {y} {x} {z} {m} {n} 1 4 3 9 9 0.01 0.02 -1.0 -1.0 -1.0 38.0 21.0 5.0"
+    ),
     "GrowClust events": table("", PARTS + " {y} {x} {z} {m} 0.1 0.2 0.3 {n}"),
     "NonLinLoc": table(
-        "", 'NLLOC "loc/{n}" "LOCATED" "Done."\nCOMMENT ""\nGEOGRAPHIC  OT ' + PARTS
+        "",
+        'NLLOC "loc/{n}" "LOCATED" "Done."\nCOMMENT ""\nGEOGRAPHIC  OT '
+        + PARTS
         + "  Lat {y} Long {x} Depth {z}\nQUALITY  Pmax 1 RMS 0.1 Nphs 9 Gap 99 Dist 3 Mamp {m} 2 "
         "Mdur -9.9 0\nEND_NLLOC\n",
     ),
     "JSON records": table(
-        "[", '{{"date": "' + ISO + '", "latitude": "{y}", "longitude": {x}, "depth": "{z}", '
-        '"type": "ML", "magnitude": "{m}"}},', "]",
+        "[",
+        '{{"date": "' + ISO + '", "latitude": "{y}", "longitude": {x}, "depth": "{z}", '
+        '"type": "ML", "magnitude": "{m}"}},',
+        "]",
     ).replace(",\n]", "]"),
     "an HTML table": table(
         "<html><table><tr><th colspan=5>Events</th></tr><tr><th>time<th>lat<th>lon<th>depth<th>mag",
@@ -155,10 +200,15 @@ FILES = HEADED | {
     ),
     "Excel 2003 XML": table(
         '<?xml version="1.0"?><Workbook><Worksheet ss:Name="a"><Table><Row>'
-        + "".join(f"<Cell><Data>{n}</Data></Cell>" for n in ["time", "note", "lat", "lon", "depth", "mag"])
+        + "".join(
+            f"<Cell><Data>{n}</Data></Cell>" for n in ["time", "note", "lat", "lon", "depth", "mag"]
+        )
         + "</Row>",
-        "<Row><Cell><Data>" + ISO + '</Data></Cell><Cell ss:Index="3"><Data>{y}</Data></Cell>'
-        + "".join(f"<Cell><Data>{{{n}}}</Data></Cell>" for n in "xzm") + "</Row>",
+        "<Row><Cell><Data>"
+        + ISO
+        + '</Data></Cell><Cell ss:Index="3"><Data>{y}</Data></Cell>'
+        + "".join(f"<Cell><Data>{{{n}}}</Data></Cell>" for n in "xzm")
+        + "</Row>",
         "</Table></Worksheet></Workbook>",
     ),
-}  # fmt: skip
+}

@@ -79,12 +79,16 @@ def test_the_further_magnitudes_of_the_isc_are_kept(read):
 @settings(max_examples=60)
 @given(
     st.lists(
-        st.lists(st.sampled_from(["", "1", "-2.50", "007", "n/a", "<3", "a b", "1e3", "True"]), min_size=3, max_size=3),
+        st.lists(
+            st.sampled_from(["", "1", "-2.50", "007", "n/a", "<3", "a b", "1e3", "True"]),
+            min_size=3,
+            max_size=3,
+        ),
         min_size=1,
         max_size=6,
     ),
     st.sampled_from(",;\t"),
-)  # fmt: skip
+)
 def test_both_routes_give_one_table(tmp_path_factory, cells, delimiter):
     path = tmp_path_factory.mktemp("routes") / "a.csv"
     rows = [[7.5, 46 + n, *row] for n, row in enumerate(cells)]
@@ -133,21 +137,37 @@ def test_whatever_is_guessed_can_be_set(read, route, tmp_path, content, options)
     ("content", "complaint", "way_out"),
     [
         (table("a,b,lat,lon,depth,mag", f"{ISO},{ISO},{REST}"), "'a' or 'b'", "time"),
-        (table("date,a,b,lat,lon,depth,mag", f"{DAY},{CLOCK},{CLOCK},{REST}"), "'a' or 'b'", "time"),
+        (
+            table("date,a,b,lat,lon,depth,mag", f"{DAY},{CLOCK},{CLOCK},{REST}"),
+            "'a' or 'b'",
+            "time",
+        ),
         (table("time,lat,lon,depth,mag", "{n}.5," + REST), "TIME_FORMAT", "time"),
+        (table("Date,lat,lon,depth,mag", "2.02205E+13," + REST), "lost their days", "time"),
+        (table("date,a,lat,lon,depth,mag", DAY + ",{t:%H%M%S}," + REST), "'date;a'", "time"),
+        (table("year,jday,hour,lat,lon,depth,mag", "2022,{n},3," + REST), "may be in", "time"),
         (table("Time (local),lat,lon,depth,mag", f"{ISO},{REST}"), "TIME_ZONE", "time"),
         (table("time,lat,lon,Z,mag", f"{ISO},{REST}"), "depth may be in 'Z'", "depth"),
         (table("time,lat,lon,Sygis,mag", f"{ISO},{REST}"), "depth may be in 'Sygis'", "depth"),
         (table("time,lat,lon,depth_a,mag,depth_b", f"{ISO},{REST},9"), "'depth_a' or", "depth"),
         (table("time,lat,lon,depth,Size", f"{ISO},{REST}"), "may be in 'Size'", "magnitude"),
     ],
-)  # fmt: skip
+)
 def test_a_doubt_stops_the_run_and_names_the_candidates(read, content, complaint, way_out):
     with pytest.raises(dc.DensiclustError, match=complaint):
         read(content)
     found = read(content, **{f"{way_out}_field": "none"})
     assert len(found) == len(EVENTS)
     assert way_out not in {"depth" if name == "depth_km" else name for name in found.columns[:2]}
+
+
+@pytest.mark.parametrize(
+    ("depths", "meant"),
+    [([-5, -6, -7, -8, -2], [5, 6, 7, 8, 2]), ([5, -9.9, 0, -1, -999], [5, np.nan, 0, -1, np.nan])],
+)
+def test_negative_depths_that_are_elevations_or_codes(read, depths, meant):
+    found = read("lat,lon,depth,mag\n" + "".join(f"1,2,{depth},3\n" for depth in depths))
+    np.testing.assert_array_equal(found["depth_km"], meant)
 
 
 def test_the_fullest_scale_is_taken_and_its_gaps_are_filled(read):
