@@ -113,6 +113,10 @@ def column_of(series: pd.Series) -> Array:
     if kind in "iub":
         values = series.to_numpy(bool if kind == "b" else np.int64, na_value=0)
         return np.ma.MaskedArray(values, series.isna().to_numpy())
+    if isinstance(series.dtype, pd.StringDtype) and series.iloc[:1000].nunique() < 100:
+        # One string for each distinct value is quicker to make and to look up.
+        codes, values = pd.factorize(series)
+        return np.array([*values, None], dtype=object)[codes]
     texts: Array = series.to_numpy(object, na_value=None)
     if pd.api.types.infer_dtype(texts) in ("string", "empty"):
         return texts

@@ -235,7 +235,7 @@ def test_the_coordinates_of_surveys(read, header, row, options, point, crs):
 
 def test_a_laboratory_s_rows_of_methods_and_limits_are_no_samples(read, route):
     found = read(
-        "Certificate 12,,,\nSample,lon,lat,Au\nMethod,,,FA50\n,deg,deg,ppm\nDetection limit,,,0.01\n"
+        "Job 12,,,\nSample,lon,lat,Au\nMethod,,,FA50\n,deg,deg,ppm\nDetection limit,,,0.01\n"
         "A1,7,46,0.25\nA2,,,0.5\n"
     )
     assert found[["Sample", "Au"]].to_numpy().tolist() == [["A1", 0.25], ["A2", 0.5]]
