@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
@@ -45,6 +47,14 @@ class PointsOrCatalog(QgsProcessingParameterFeatureSource):
         return (isinstance(value, str) and bool(value)) or super().checkValueIsAcceptable(
             value, context
         )
+
+
+class FileOrFolder(QgsProcessingParameterFile):
+    """The dialog browses for a file, and the path of a folder may be typed."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        folder = isinstance(value, str) and os.path.isdir(value)
+        return folder or super().checkValueIsAcceptable(value, context)
 
 
 class Region(QgsProcessingParameterExtent):

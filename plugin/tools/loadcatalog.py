@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsProcessingContext,
-    QgsProcessingParameterFile,
     QgsProcessingParameterMultipleLayers,
 )
 
@@ -34,7 +33,7 @@ class Algorithm(Tool):
     layer_names = {"OUTPUT": "events"}  # noqa: RUF012
 
     def sources(self) -> Sequence[Any]:
-        file = QgsProcessingParameterFile("INPUT", "Catalog file")
+        file = parameters.FileOrFolder("INPUT", "Catalog file")
         file.setHelp("The file as it was downloaded or saved, or the path of a folder of them.")
         return [file]
 
