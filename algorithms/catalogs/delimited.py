@@ -69,13 +69,16 @@ def _by_pandas(
     except ValueError:
         return None
     cells = {at: table[at].to_numpy(object, na_value="") for at in texts}
-    # pandas pads a short row, which shows in the last column and in the count of delimiters.
-    if table.iloc[:, -1].isna().any():
-        with text.open() as file:
-            signs = sum(block.count(delimiter) for block in iter(lambda: file.read(2**20), ""))
-        signs -= sum("".join(each).count(delimiter) for each in cells.values())
-        if delimiter == " " or signs != table.size - len(table):
-            return None
+    # pandas pads a short row, and cuts a long one that starts a chunk; a count shows both.
+    with text.open() as file:
+        lines = feedback.watch(file)
+        if delimiter == " ":
+            count = sum(map(len, map(str.split, lines)))
+        else:
+            inside = sum("".join(each).count(delimiter) for each in cells.values())
+            count = sum(line.count(delimiter) for line in lines) - inside + len(table)
+    if count != table.size:
+        return None
     key = table[header.numeric[0]]
     if key.isna().any() or any(map(ODD_START.match, cells.get(0, ()))):
         return None

@@ -26,6 +26,7 @@ from inputs.files import written
 from inputs.samples import linking
 
 import densiclust as dc
+from densiclust.algorithms.catalogs.delimited import CHUNK_ROWS
 
 BY_ARROW = "densiclust.algorithms.catalogs.by_arrow"
 
@@ -68,6 +69,13 @@ def test_downloads_joined_end_to_end(read, route, kind):
 def test_a_download_that_is_cut_short_is_still_refused(read, route, kind):
     with pytest.raises(dc.DensiclustError, match=r"Line \d of query.csv has \d+ field"):
         read(FILES[kind][:-22])
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+def test_a_long_row_is_refused_wherever_it_stands(read, route, delimiter):
+    rows = ["lon,lat,n", *["7,46,1"] * CHUNK_ROWS, "7,46,1,5", "7,46,1"]
+    with pytest.raises(dc.DensiclustError, match=f"Line {CHUNK_ROWS + 2} .* has 4 fields"):
+        read("\n".join(rows).replace(",", delimiter))
 
 
 def test_the_further_magnitudes_of_the_isc_are_kept(read):
