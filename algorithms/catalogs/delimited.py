@@ -1,7 +1,7 @@
-"""Delimited text: CSV in any dialect, FDSN text, and ZMAP's columns with no header.
+"""Text tables: CSV in any dialect, FDSN text, and columns apart by spaces or of fixed width.
 
-pandas reads the rows. Only when the file proves irregular is it walked row by row, to pass over
-comments and repeated headers or to name the line at fault.
+pyarrow or pandas reads a regular file. Any other is walked row by row, which can also name the
+line at fault.
 """
 
 from __future__ import annotations
@@ -9,203 +9,112 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from itertools import chain, compress, filterfalse, islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import pandas as pd
 
 from ..errors import DensiclustError
 from ..feedback import Feedback
 from .catalog import Rows
-from .header import (
-    column_names,
-    coordinate_names,
-    holds_codes,
-    is_note,
-    tidied,
-    width,
-    with_units,
-)
-from .layout import each_line, find_layout
-from .names import recognised
-from .numbers import MARKS, decimal_mark, is_number
+from .cells import are_numbers, note_passed, table_of, with_numbers
+from .dialects import TextTable, examine
+from .header import NUMBER, ODD_START, Cells, DamagedRowError
 
-CHUNK_ROWS = 2**15
-_SAMPLE_LINES = 2000
+CHUNK_ROWS = 2**15  # between two reports of progress
 _END = "\uffff"  # no text holds this sign
 
 
 def read(path: Path, options: Mapping[str, Any], feedback: Feedback) -> Rows:
-    encoding = options["encoding"] or "utf-8"
+    def place(row: int) -> str:
+        return f"line {next(islice(_walk(text, [], feedback), row, None))[0]}"
+
+    text, quick = examine(path, options), _by_pandas
+    if text.dialect.delimiter != " " and text.dialect.delimiter.isascii():
+        with suppress(ImportError):
+            from .by_arrow import read_regular as quick
+    regular = text.header.numeric and not (text.header.ragged or text.dialect.starts)
+    passed: list[Cells] = []
+    if not (found := quick(text, passed, feedback) if regular else None):
+        passed.clear()
+        rows = (cells for _, cells in _walk(text, passed, feedback))
+        found = table_of(text.header.names, rows, text.mark, feedback.watch), {}
+    note_passed(text.header, passed, feedback)
+    return Rows(found[0], place, text.mark, dates={} if options.get("time_format") else found[1])
+
+
+def _by_pandas(
+    text: TextTable, passed: list[Cells], feedback: Feedback
+) -> tuple[Any, dict[str, Any]] | None:
+    """As `by_arrow.read_regular`, for a file with nothing but whole rows under its header."""
+    header, delimiter, chunks = text.header, text.dialect.delimiter, []
+    columns = enumerate(zip_longest(*header.sample, fillvalue=""))
+    numeric = {at for at, cells in columns if any(cells) and are_numbers(set(cells))}
+    texts = [at for at in range(len(header.names)) if at not in numeric]
     try:
-        return _Reader(path, encoding, options, feedback).rows()
-    except pd.errors.ParserError as error:
-        reason = str(error).strip()
-        raise DensiclustError(f"{path.name} is damaged ({reason}); export it again.") from None
-    except UnicodeError:
-        raise DensiclustError(
-            f"{path.name} is not {encoding} text; save it as UTF-8, or set ENCODING, for example "
-            "to cp1252 (Western Windows), cp1251 (Cyrillic) or utf-16."
-        ) from None
-
-
-class _Reader:
-    def __init__(
-        self, path: Path, encoding: str, options: Mapping[str, Any], feedback: Feedback
-    ) -> None:
-        self.path, self.feedback = path, feedback
-        self.encoding = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-        with self._open() as file:
-            head = list(islice(iter(lambda: file.readline(2**22), ""), _SAMPLE_LINES))
-        if any("\0" in line for line in head):
-            raise DensiclustError(
-                f"{path.name} holds NUL bytes, so it is binary or UTF-16; save it as UTF-8 text, "
-                "or set ENCODING to utf-16-le."
-            )
-        layout = find_layout(head, path.name, options)
-        rows = each_line(layout, head[layout.first_line :])
-        if rows and (merged := with_units(layout.header, rows[0], options, feedback)):
-            layout = replace(layout, first_line=layout.first_line + 1, header=merged)
-            del rows[0]
-        self.layout, self.sample = layout, [cells for cells in rows if not is_note(cells)]
-        # A header's empty last cells count only where there is data under them.
-        filled = max(map(width, [layout.header, *self.sample]))
-        self.names = column_names(layout.header[:filled])
-        self.width = len(self.names)
-        self.keys = list(coordinate_names(self.names, options))
-        self.mark = MARKS.get(options["decimal_mark"]) or self._mark()
-
-    def rows(self) -> Rows:
-        table = None
-        if self.sample and len(self.sample[0]) == self.width:
-            with suppress(pd.errors.ParserError):
-                table = self._parse()
-        if table is None or not self._is_regular(table):
-            is_data = [kept for _, kept in self._walk()]
-            if table is None or len(table) != sum(is_data):
-                skip = {number for number, kept in enumerate(is_data) if not kept}
-                # With `usecols` pandas drops surplus fields, which the walk has found empty.
-                table = self._parse(skiprows=skip, usecols=range(self.width))
-            if passed := is_data.count(False):
-                self.feedback.info(f"Passed over {passed:,} empty, comment or header lines.")
-        return Rows(tidied(table, self.mark, self.feedback), self._place, self.mark)
-
-    def _open(self) -> TextIO:
-        try:
-            return self.path.open(encoding=self.encoding)
-        except LookupError:
-            raise DensiclustError(
-                f"There is no encoding {self.encoding!r}; try utf-8, cp1252, cp1251 or utf-16."
-            ) from None
-
-    def _data(self) -> TextIO:
-        file = self._open()
-        for _ in range(self.layout.first_line):
-            file.readline()
-        return file
-
-    def _mark(self) -> str | None:
-        cells = [cell for row in self.sample[:200] for cell in row]
-        mark = decimal_mark(cells)
-        if mark or self.layout.delimiter == ",":
-            return mark or "."
-        # All read both ways, as 46,290 does; but degrees have no thousands.
-        if latitude := recognised(self.names, "latitude"):
-            at = self.names.index(latitude)
-            return "," if any("," in "".join(row[at : at + 1]) for row in self.sample) else "."
-        return None
-
-    def _parse(self, **choice: Any) -> pd.DataFrame:
-        columns = zip(self.names, zip_longest(*self.sample, fillvalue=""), strict=False)
-        as_text = {name for name, cells in columns if holds_codes(cells)}
-        chunks = self._chunks(as_text, choice)
-        # pandas types each chunk by itself, so one late <0.5 makes a column both numbers and text.
-        if mixed := {name for name in self.names if _is_mixed([each[name] for each in chunks])}:
-            chunks = self._chunks(as_text | mixed, choice)
-        return pd.concat(chunks, ignore_index=True)
-
-    def _chunks(self, as_text: set[str], choice: Mapping[str, Any]) -> list[pd.DataFrame]:
-        chunks, size = [], self.path.stat().st_size
-        with self._data() as file:
+        with text.open() as file:
             for chunk in pd.read_csv(
-                file,
-                sep=r"\s+" if self.layout.delimiter == " " else self.layout.delimiter,
-                quoting=self.layout.quoting,
-                header=None,
-                names=self.names,
-                dtype=dict.fromkeys(as_text, str),
-                decimal=self.mark or ".",
-                keep_default_na=False,
-                na_values=[""],
-                skipinitialspace=True,
-                low_memory=False,
+                file, sep=r"\s+" if delimiter == " " else delimiter, quoting=text.dialect.quoting,
+                header=None, dtype=dict.fromkeys(texts, object), decimal=text.mark or ".",
+                keep_default_na=False, na_values=[""], skipinitialspace=True, low_memory=False,
                 chunksize=CHUNK_ROWS,
-                **choice,
-            ):
+            ):  # fmt: skip
+                kinds = {kind.kind for at, kind in chunk.dtypes.items() if at in numeric}
+                if kinds - {"i", "f"} or chunk.shape[1] != len(header.names):
+                    return None
                 chunks.append(chunk)
-                self.feedback.progress(min(file.buffer.tell() / size, 1.0))
-        return chunks
-
-    def _is_regular(self, table: pd.DataFrame) -> bool:
-        """Whether every line that is not blank was a whole row of data."""
-        keys = table[self.keys]
-        if keys.empty or any(kind.kind not in "if" for kind in keys.dtypes):
-            return False
-        first = table.iloc[:, 0]
-        commented = first.dtype.kind == "O" and first.astype(str).str.startswith(("#", "%")).any()
-        if commented or keys.isna().any(axis=None):
-            return False
-        # pandas pads a short row, and does not count the fields of a chunk's first row.
-        doubtful = table.iloc[:, -1].isna().to_numpy(copy=True)
-        doubtful[::CHUNK_ROWS] = True
-        with self._data() as file, suppress(csv.Error):
-            lines = filterfalse(str.isspace, file)
-            rows = self.layout.split(compress(lines, doubtful.tolist()))
-            return bool(sum(len(cells) == self.width for cells in rows) == doubtful.sum())
-        return False
-
-    def _walk(self) -> Iterator[tuple[int, bool]]:
-        """Each row's first line and whether it is data; an error at the first damaged one."""
-        line = self.layout.first_line + 1
-        with self._data() as file:
-            # An open quotation swallows the mark at the end.
-            reader = self.layout.split(chain(file, [_END]))
-            with suppress(csv.Error):  # a field past csv's limit of size
-                for cells in reader:
-                    if cells == [_END]:
-                        return
-                    if cells and cells[-1].endswith(_END):
-                        break
-                    yield line, self._is_data(cells, line)
-                    line = self.layout.first_line + reader.line_num + 1
-        raise DensiclustError(
-            f"Line {line} of {self.path.name} opens a quotation that never closes, so the file is "
-            "cut short or damaged there; mend that line."
-        )
-
-    def _is_data(self, cells: list[str], line: int) -> bool:
-        if line % 4096 == 0:
-            self.feedback.check()
-        # Downloads that were joined end to end repeat their header.
-        first = cells[0].lstrip("#% ").strip() if cells else ""
-        if is_note(cells) or (first == self.names[0] and not any(map(is_number, cells))):
-            return False
-        if len(cells) < self.width or width(cells) > self.width:
-            raise DensiclustError(
-                f"Line {line} of {self.path.name} has {len(cells)} field{'s' * (len(cells) != 1)} "
-                f"where {self.width} are due, so the file is cut short or damaged there; mend or "
-                "remove that line."
-            )
-        return True
-
-    def _place(self, row: int) -> str:
-        lines = (line for line, is_data in self._walk() if is_data)
-        return f"line {next(islice(lines, row, None))}"
+                feedback.progress(0.8 * file.buffer.tell() / text.path.stat().st_size)
+        table = pd.concat(chunks, ignore_index=True)
+    except ValueError:
+        return None
+    cells = {at: table[at].to_numpy(object, na_value="") for at in texts}
+    # pandas pads a short row, and cuts a long one that starts a chunk; a count shows both.
+    with text.open() as file:
+        lines = feedback.watch(file)
+        if delimiter == " ":
+            count = sum(map(len, map(str.split, lines)))
+        else:
+            inside = sum("".join(each).count(delimiter) for each in cells.values())
+            count = sum(line.count(delimiter) for line in lines) - inside + len(table)
+    if count != table.size:
+        return None
+    key = table[header.numeric[0]]
+    if key.isna().any() or any(map(ODD_START.match, cells.get(0, ()))):
+        return None
+    if not all(map(NUMBER.match, cells.get(header.numeric[0], ()))):
+        return None
+    typed = ((name, cells.get(at, table[at])) for at, name in enumerate(header.names))
+    return with_numbers(typed, text.mark, feedback.watch), {}
 
 
-def _is_mixed(parts: list[pd.Series]) -> bool:
-    """Whether the filled parts of a column differ in more than whole against decimal numbers."""
-    filled = (part for part in parts if part.dtype.kind != "f" or part.count())
-    return len({part.dtype.kind.replace("i", "f") for part in filled}) > 1
+def _walk(text: TextTable, passed: list[Cells], feedback: Feedback) -> Iterator[tuple[int, Cells]]:
+    """Each row of data after its line number; an error at the first damaged one."""
+    header, size, line = text.header, text.path.stat().st_size, text.header.first + 1
+    with text.open() as file, suppress(csv.Error):  # a field past csv's limit of size
+        # An open quotation swallows the mark at the end.
+        reader = text.dialect.split(chain(file, [_END]))
+        for count, cells in enumerate(reader):
+            if cells and cells[-1].endswith(_END):
+                if cells[0] == _END:
+                    return
+                break
+            if count % CHUNK_ROWS == 0:
+                feedback.progress(0.7 * file.buffer.tell() / size)
+            try:
+                data = header.data(cells)
+            except DamagedRowError:
+                raise DensiclustError(
+                    f"Line {line} of {text.path.name} has {len(cells)} field"
+                    f"{'s' * (len(cells) != 1)} where {len(header.names) - header.ragged} are due; "
+                    "mend or remove that line, or set DELIMITER or HEADER_ROW."
+                ) from None
+            if data:
+                yield line, data
+            else:
+                passed.append(cells)
+            line = header.first + reader.line_num + 1
+    raise DensiclustError(
+        f"Line {line} of {text.path.name} opens a quotation that never closes, so the file is cut "
+        "short or damaged there; mend that line."
+    )
