@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import threading
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,18 +15,16 @@ from ..algorithms.specs.declaration import Parameter
 from ..algorithms.specs.outputs import CLUSTER_COLOUR, CLUSTER_ID
 from ..algorithms.table import Column
 from . import libraries, style
+from .destinations.outputs import Outputs
 from .layers.cells import values_of
+from .layers.draft import File
 from .layers.inputs import Input
-from .layers.outputs import Outputs
 from .layers.rows import Rows, TableRows
 from .relay import Relay
 
 if TYPE_CHECKING:
     from ..algorithms.geo.hulls import Hulls
     from .tool import Tool
-
-# Overlapping runs may write to one GeoPackage, so they take turns.
-_PUBLISHING = threading.Lock()
 
 
 class Job:
@@ -87,32 +84,31 @@ class Job:
             with feedback.stage(0.65, 0.98):
                 self._write_layers()
             returned = {name.upper(): _plain(value) for name, value in chosen.items()}
-            with _PUBLISHING:
-                addresses = self.outputs.publish()
-                for name, address in addresses.items():
-                    self._finish(name, address, returned, context)
+            addresses = self.outputs.publish(partial(self._embed, returned))
+            for name, address in addresses.items():
+                self._load_later(name, address, context)
         feedback.bar(1)
         return returned | addresses
 
     def _write_layers(self) -> None:
         done, total = 0, sum(len(rows) + 1 for rows, _ in self._layers.values())
-        # What goes into a database cannot be taken back, so it waits until the files are whole.
-        for name in sorted(self._layers, key=lambda name: name not in self.outputs.files):
-            rows, added = self._layers[name]
+        for name, (rows, added) in self._layers.items():
             with self.feedback.stage(done / total, (done := done + len(rows) + 1) / total):
                 self.outputs.write(name, rows, added)
 
-    def _finish(
-        self, name: str, address: str, returned: dict[str, Any], context: QgsProcessingContext
-    ) -> None:
-        definition = self._tool.parameterDefinition(name)
+    def _title(self, name: str) -> str:
+        label = self._tool.parameterDefinition(name).description().lower()
         source = self.inputs["INPUT"].name if "INPUT" in self.inputs else ""
-        title = f"{source}: {self._tool.layer_names.get(name, definition.description().lower())}"
-        file, look = self.outputs.files.get(name), self._styles.get(name)
-        if file and file.driver == "GPKG":
-            abstract = f"Made by {self._tool.id()}, version {__version__}."
-            if fault := style.embed(file.uri, look, title, abstract, self._history(returned)):
-                self.feedback.warn(f"{file.path.name} is whole, but has no style ({fault}).")
+        return f"{source}: {self._tool.layer_names.get(name, label)}"
+
+    def _embed(self, returned: dict[str, Any], name: str, file: File) -> None:
+        abstract = f"Made by {self._tool.id()}, version {__version__}."
+        look, history = self._styles.get(name), self._history(returned)
+        if fault := style.embed(file.uri, look, self._title(name), abstract, history):
+            self.feedback.warn(f"{file.path.name} is whole, but has no style ({fault}).")
+
+    def _load_later(self, name: str, address: str, context: QgsProcessingContext) -> None:
+        title, look = self._title(name), self._styles.get(name)
         value = self._given[name]
         if project := getattr(value, "destinationProject", None):
             details = QgsProcessingContext.LayerDetails(

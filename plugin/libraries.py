@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import os
+import platform
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+
+from qgis.PyQt.QtCore import QProcess, QProcessEnvironment
 
 from ..algorithms.errors import DensiclustError
 from ..algorithms.parallel.interpreter import candidates
@@ -20,7 +25,6 @@ class Library:
     name: str  # to import, and to install with pip or conda
     purpose: str
     least: tuple[int, ...] = ()
-    debian: bool = True  # whether Debian packages it, as python3-NAME
 
     @property
     def requirement(self) -> str:
@@ -34,15 +38,17 @@ LIBRARIES = {
         Library("numba", "every run", (0, 59)),
         Library("pyproj", "every run"),
         Library("shapely", "hulls and reports", (2, 0)),
-        Library("pandas", "catalog files, and times written as text"),
+        Library("pandas", "catalog files, and times written as text", (2, 0)),
         Library("scipy", "comparing labels"),
         Library("matplotlib", "reports and sweep sheets"),
         Library("openpyxl", ".xlsx files as input"),
         Library("pyogrio", ".xls and .ods files as input"),
-        Library("pyarrow", "faster writing of large layers", debian=False),
+        Library("pyarrow", "faster writing of large layers"),
     )
 }
 FOR_ANY_RUN = ("numpy", "numba", "pyproj")
+PYTHON = (3, 10)
+_NEWER_QGIS = "install QGIS 3.44 or later, which brings a newer one"
 
 
 def version(name: str) -> str:
@@ -57,8 +63,35 @@ def fault(name: str) -> str:
         if isinstance(error, ModuleNotFoundError) and error.name == name:
             return "is not installed"
         return f"is broken ({type(error).__name__}: {' '.join(str(error).split())[:200]})"
-    if tuple(map(int, re.findall(r"\d+", found)[:2])) < LIBRARIES[name].least:
+    if _numbers(found) < LIBRARIES[name].least:
         return f"is too old ({found}, where {LIBRARIES[name].requirement} is needed)"
+    return ""
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text)[:2]))
+
+
+def python_complaint() -> str:
+    """One sentence if the Python of this QGIS is too old, which no package can mend."""
+    if sys.version_info[:2] >= PYTHON:
+        return ""
+    needed = ".".join(map(str, PYTHON))
+    found = platform.python_version()
+    return f"This QGIS has Python {found}, and densiclust needs {needed}; {_NEWER_QGIS}."
+
+
+def gdal_complaint() -> str:
+    """One sentence if GDAL's numpy module does not load, as after pip has replaced numpy."""
+    try:
+        import_module("osgeo.gdal_array")
+    except Exception as error:  # a mismatch raises ImportError, AttributeError or ValueError
+        folder = Path(import_module("numpy").__path__[0]).parent
+        return (
+            f"GDAL cannot use numpy {version('numpy')} in {folder} ({type(error).__name__}), so "
+            "large layers are read slowly and some tools of QGIS fail; if pip or qpip put it "
+            f"there, close QGIS and remove it, as with: {_python()} -m pip uninstall numpy"
+        )
     return ""
 
 
@@ -85,26 +118,51 @@ def explain(error: ImportError) -> str:
 def remedy(names: Sequence[str], system: str = "") -> str:
     """How to install `names`. numpy is held at its version, because QGIS is built against it."""
     system = system or this_system()
-    held = [] if fault("numpy") else [f"numpy=={version('numpy')}"]
-    wanted = [LIBRARIES[name].requirement for name in names]
-    packages = " ".join(f'"{each}"' for each in (*wanted, *held))
+    if system != "conda" and "too old" in fault("numpy"):
+        return f"{_NEWER_QGIS}; a numpy from pip would break this one's GDAL."
     if system == "conda":
-        return (
-            f'close QGIS and run: conda install --prefix "{sys.prefix}" -c conda-forge {packages}'
-        )
+        command = f'conda install --prefix "{sys.prefix}" -c conda-forge {_requirements(names)}'
+        return f"close QGIS and run: {command}"
     if system == "windows":
-        return f"close QGIS and run in the OSGeo4W Shell: python -m pip install --user {packages}"
-    python = shlex.quote(
-        str(next(iter(candidates(sys.executable, sys.prefix, sys.base_prefix)), "python3"))
-    )
-    command = f"{python} -m pip install --user {packages}"
+        return f"close QGIS and run in the OSGeo4W Shell: {_pip('python', names)}"
+    commands = [_pip(_python(), names)]
     if system == "debian":
-        # apt keeps numpy in step, but cannot mend a package that it lacks or has too old.
-        if all(LIBRARIES[n].debian and "too old" not in fault(n) for n in names):
-            command = f"sudo apt install {' '.join(f'python3-{name}' for name in names)}"
-        else:
-            command = f"PIP_BREAK_SYSTEM_PACKAGES=1 {command}"
-    return f"close QGIS and run in a terminal: {command}"
+        # apt keeps numpy in step, but cannot give a package that it lacks or has too old.
+        by_pip = [name for name in names if not _apt_has(LIBRARIES[name])]
+        by_apt = [name for name in names if name not in by_pip]
+        by_apt += ["pip"] * bool(by_pip and not find_spec("pip"))
+        commands = [f"sudo apt install python3-{' python3-'.join(by_apt)}"] * bool(by_apt)
+        commands += [f"PIP_BREAK_SYSTEM_PACKAGES=1 {_pip(_python(), by_pip)}"] * bool(by_pip)
+    return f"close QGIS and run in a terminal: {' && '.join(commands)}"
+
+
+def _requirements(names: Sequence[str]) -> str:
+    held = [] if fault("numpy") else [f"numpy=={version('numpy')}"]
+    return " ".join(f'"{each}"' for each in (*(LIBRARIES[n].requirement for n in names), *held))
+
+
+def _pip(python: str, names: Sequence[str]) -> str:
+    """An older wheel is better than a compilation: numba has no new ones for Intel Macs."""
+    return f"{python} -m pip install --user --prefer-binary {_requirements(names)}"
+
+
+def _python() -> str:
+    if this_system() == "windows":
+        return "python"
+    found = candidates(sys.executable, sys.prefix, sys.base_prefix)
+    return shlex.quote(str(found[0])) if found else "python3"
+
+
+def _apt_has(library: Library) -> bool:
+    """Whether apt's local index offers the library in a version that will do."""
+    process, environment = QProcess(), QProcessEnvironment.systemEnvironment()
+    environment.insert("LC_ALL", "C")
+    process.setProcessEnvironment(environment)
+    process.start(shutil.which("apt-cache") or "apt-cache", ["policy", f"python3-{library.name}"])
+    process.waitForFinished()
+    answer = bytes(process.readAllStandardOutput()).decode(errors="replace")
+    offer = re.search(r"Candidate: (?:\d+:)?(\d\S*)", answer)
+    return offer is not None and _numbers(offer[1]) >= library.least
 
 
 def this_system() -> str:

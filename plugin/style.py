@@ -121,6 +121,8 @@ def embed(uri: str, style: Style | None, title: str, abstract: str, history: lis
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
     layer = QgsVectorLayer(uri, title, "ogr", options)
+    if not layer.isValid():
+        return "QGIS cannot open the layer"
     # Otherwise QGIS saves through a second connection, and leaves the file in WAL mode.
     layer.dataProvider().enterUpdateMode()
     if style:

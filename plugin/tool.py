@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import html
+import textwrap
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from qgis.core import (
+    Qgis,
+    QgsMessageLog,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -38,6 +42,7 @@ class Tool(QgsProcessingAlgorithm):
     required: ClassVar[tuple[str, ...]] = ()  # of the declared parameters with no default
     returns: tuple[Output, ...] = ()
     layer_names: Mapping[str, str] = {}  # of loaded outputs, where their labels will not do
+    needs_new_python: ClassVar[bool] = True
 
     def sources(self) -> Sequence[Any]:
         return [
@@ -138,11 +143,33 @@ class Tool(QgsProcessingAlgorithm):
         except DensiclustError as error:
             message = str(error)
         except ImportError as error:
-            if not (message := libraries.explain(error)):
-                raise
+            message = libraries.explain(error) or _unforeseen(error)
         except MemoryError:
             message = "Memory ran out; close other programs, or cluster a part of the layer."
+        except QgsProcessingException:
+            raise
+        except Exception as error:
+            message = _unforeseen(error)
         raise QgsProcessingException(message)
 
     def _values(self, given: dict[str, Any], context: QgsProcessingContext) -> dict[str, Any]:
+        if self.needs_new_python and (too_old := libraries.python_complaint()):
+            raise DensiclustError(too_old)
         return {each.name: parameters.value(each, given, context) for each in self.declared}
+
+
+def _unforeseen(error: Exception) -> str:
+    """One sentence for the run's log. The traceback goes to the panel of log messages."""
+    QgsMessageLog.logMessage(traceback.format_exc(), "densiclust", Qgis.MessageLevel.Info, False)
+    frames = traceback.extract_tb(error.__traceback__)
+    cause = textwrap.shorten(f"{type(error).__name__}: {error}", 200)
+    if any({"numba", "llvmlite"} & set(Path(frame.filename).parts) for frame in frames):
+        return (
+            f"numba {libraries.version('numba')} could not compile the method ({cause}); "
+            'run "Check the set-up", and install numba again if that finds nothing.'
+        )
+    place = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+    return (
+        f"densiclust met a fault that it does not know ({cause}, in {place}); please report it, "
+        "with the densiclust tab of the Log Messages panel."
+    )

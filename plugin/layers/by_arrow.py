@@ -15,8 +15,9 @@ from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Array, Column, Words
 from .cells import nulls, take
+from .datasets import strict
 from .draft import SHAPEFILE, Draft, File
-from .plainfile import BULK, DRIVERS, GDAL_VERSION, PlainFile, strict
+from .plainfile import BULK, DRIVERS, GDAL_VERSION, PlainFile
 from .rows import CHANGED, LayerRows, TableRows
 
 _BATCH = 32_768
@@ -78,7 +79,10 @@ def _fill(
             if key:
                 dataset.StartTransaction()
         shape = _SHAPE.with_name(layer.GetGeometryColumn() or _SHAPE.name)
-        batch = pa.StructArray.from_arrays([*old_arrays, *added, shapes], fields=[*fields, shape])
+        arrays = [*old_arrays, *added]
+        if draft.formulas:
+            arrays = list(map(draft.formulas.array, arrays))
+        batch = pa.StructArray.from_arrays([*arrays, shapes], fields=[*fields, shape])
         layer.WritePyArrow(batch, [f"GEOMETRY_NAME={shape.name}", f"FID={key or _SHAPE.name * 2}"])
         feedback.progress(done / len(rows))
     if done != len(rows):
@@ -95,7 +99,7 @@ def _create_layer(dataset: Any, draft: Draft, file: File) -> Any:
     flat = ogr.wkbMultiPoint if QgsWkbTypes.isMultiType(wkb_type) else ogr.wkbPoint
     shape = ogr.GT_SetModifier(flat, QgsWkbTypes.hasZ(wkb_type), QgsWkbTypes.hasM(wkb_type))
     encoding = ["ENCODING=UTF-8"] if file.driver == SHAPEFILE else []
-    return dataset.CreateLayer(file.layer, crs, shape, draft.layer_options + encoding)
+    return dataset.CreateLayer(file.layer, crs, shape, draft.layer_options(file) + encoding)
 
 
 def _file_batches(rows: LayerRows, source: PlainFile, file: File) -> Any:

@@ -13,6 +13,7 @@ from qgis.PyQt.QtCore import QDateTime, Qt
 
 from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
+from .cells import Type
 from .draft import SHAPEFILE, Draft, File
 from .geopackage import clear_empty_geometries
 from .rows import CHANGED, fill
@@ -42,10 +43,12 @@ def write(draft: Draft, file: File, feedback: Feedback) -> None:
 def created(draft: Draft, file: File) -> Iterator[QgsVectorFileWriter]:
     """A sink on a new file, which is closed when the block ends."""
     options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.layerName = file.driver, file.layer
+    # QGIS gives the text form of a MapInfo table a driver name of its own.
+    options.driverName = "MapInfo MIF" if file.path.suffix == ".mif" else file.driver
+    options.layerName = file.layer
     options.fileEncoding = file.encoding
     options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(file.driver)
-    options.layerOptions = draft.layer_options
+    options.layerOptions = draft.layer_options(file)
     rows, transforms = draft.rows, QgsCoordinateTransformContext()
     writer = QgsVectorFileWriter.create(
         str(file.path), draft.fields, rows.wkb_type, rows.qgis_crs, transforms, options
@@ -65,6 +68,7 @@ def created(draft: Draft, file: File) -> Iterator[QgsVectorFileWriter]:
 def pour(draft: Draft, sink: QgsFeatureSink, feedback: Feedback) -> None:
     fields, first, done = draft.fields, draft.rows.fields.count(), 0
     width = fields.count()
+    texts = [i for i, field in enumerate(fields) if field.type() == Type.QString]
     for rows, features in draft.rows.features():
         for feature in features:
             feature.setFields(fields, False)
@@ -74,6 +78,9 @@ def pour(draft: Draft, sink: QgsFeatureSink, feedback: Feedback) -> None:
             for index, feature in product(draft.times, features):
                 if isinstance(moment := feature[index], QDateTime) and moment.isValid():
                     feature.setAttribute(index, convert(moment))
+        for index, feature in product(texts if draft.formulas else (), features):
+            if isinstance(text := feature[index], str):
+                feature.setAttribute(index, draft.formulas.text(text))
         if not sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
             raise OSError(sink.lastError())
         done += len(features)

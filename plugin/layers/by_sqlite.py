@@ -11,8 +11,9 @@ from ...algorithms.feedback import Feedback
 from ...algorithms.table import Column
 from . import by_sink
 from .cells import take, values_of
+from .datasets import lock_wait_seconds, quoted, sqlite_uri
 from .draft import Draft, File
-from .geopackage import add_index, quoted
+from .geopackage import add_index
 from .plainfile import PlainFile
 from .rows import CHANGED, LayerRows
 
@@ -29,10 +30,13 @@ def write(draft: Draft, file: File, feedback: Feedback) -> bool:
     with by_sink.created(draft, file):
         pass
     add_index(file, feedback)
-    with closing(sqlite3.connect(file.path.as_uri(), uri=True, isolation_level=None)) as database:
+    connection = sqlite3.connect(
+        sqlite_uri(file.path), lock_wait_seconds(), uri=True, isolation_level=None
+    )
+    with closing(connection) as database:
         # The file is private until it is whole, so it needs no journal.
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        database.execute("ATTACH ? AS source", [source.path.resolve().as_uri() + "?mode=ro"])
+        database.execute("ATTACH ? AS source", [sqlite_uri(source.path.resolve()) + "?mode=ro"])
         database.execute("BEGIN")
         old, new = (
             _geometry(database, "source", source.layer),

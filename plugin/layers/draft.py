@@ -13,9 +13,11 @@ from ...algorithms.catalogs.clashes import make_way
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Column
 from .cells import Type, field_of
+from .formulas import FormulaGuard
 from .rows import Rows
 
 SHAPEFILE = "ESRI Shapefile"
+MADE_BY = "Made by densiclust"  # in a GeoPackage, how a layer's description and abstract begin
 # The widest whole numbers that a Shapefile gives back in their own type. GDAL widens on demand.
 _DIGITS = {Type.Int: 9, Type.LongLong: 18}
 
@@ -28,6 +30,8 @@ class File:
     layer: str
     driver: str
     encoding: str = "UTF-8"
+    named: bool = False  # whether the user gave the layer's name, or it follows from the file's
+    separator: str = "COMMA"  # in delimited text
 
     @property
     def uri(self) -> str:
@@ -35,14 +39,22 @@ class File:
 
 
 class Draft:
-    """`driver` is empty for a scratch layer or a database."""
+    """`driver` is empty for a scratch layer or a server. `guarded` keeps formulas as text."""
 
     def __init__(
-        self, rows: Rows, added: Mapping[str, Column], driver: str, feedback: Feedback
+        self,
+        rows: Rows,
+        added: Mapping[str, Column],
+        driver: str,
+        feedback: Feedback,
+        guarded: bool = True,
     ) -> None:
         self.rows, self.added, self.driver = rows, added, driver
         self.has_geometry = rows.wkb_type != Qgis.WkbType.NoGeometry
+        self.formulas = FormulaGuard(driver if guarded else "")
         self.names = _names(rows.fields.names(), list(added), driver, feedback)
+        self.names = list(map(self.formulas.text, self.names))
+        self.guarded_names, self.formulas.count = self.formulas.count, 0
         self.fields = QgsFields()
         new = [field_of(name, column) for name, column in added.items()]
         for name, field in zip(self.names, [*map(QgsField, rows.fields), *new], strict=True):
@@ -56,8 +68,7 @@ class Draft:
         # A GeoPackage's id column. A field called fid serves only if its values are unique.
         self.key = rows.key or _unused("fid", {name.lower() for name in self.names})
 
-    @property
-    def layer_options(self) -> list[str]:
+    def layer_options(self, file: File) -> list[str]:
         """QGIS's own options for the format, changed where they would lose something."""
         options = dict(
             o.split("=", 1) for o in QgsVectorFileWriter.defaultLayerOptions(self.driver)
@@ -66,11 +77,17 @@ class Draft:
         if self.driver == "GPKG":
             options |= {"FID": self.key, "GEOMETRY_NAME": _unused("geom", taken)}
             options["SPATIAL_INDEX"] = "NO"  # it is added later, where Cancel can reach
+            options["DESCRIPTION"] = MADE_BY
+        elif self.driver == "SQLite":
+            options |= {"FID": _unused("ogc_fid", taken), "LAUNDER": "NO"}
+            options["GEOMETRY_NAME"] = _unused("geometry", taken)
         elif self.driver == "Parquet":
             options["GEOMETRY_NAME"] = _unused("geometry", taken)
-        elif self.driver == "CSV" and self.has_geometry:
+        elif self.driver == "CSV":
+            options["SEPARATOR"] = file.separator
             # A CSV that was read back has its geometry among its fields already.
-            options |= {} if "wkt" in taken else {"GEOMETRY": "AS_WKT"}
+            if self.has_geometry and "wkt" not in taken:
+                options["GEOMETRY"] = "AS_WKT"
         elif self.driver == "FlatGeobuf" and not self.rows.all_placed:
             options["SPATIAL_INDEX"] = "NO"  # the index has no room for an empty geometry
         return [f"{name}={value}" for name, value in options.items()]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from osgeo import ogr
 from qgis.core import (
     Qgis,
     QgsDataSourceUri,
@@ -17,7 +17,6 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
     QgsProviderRegistry,
-    QgsVectorLayer,
 )
 
 from ...algorithms.catalogs.catalog import Catalog
@@ -25,7 +24,9 @@ from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.specs.inputs import CATALOG_SUFFIXES
 from .. import libraries
+from ..destinations.footprint import Source, catalog_files, sources_of
 from . import by_sink
+from .datasets import layers, opened, waiting_for_locks
 from .draft import Draft, File
 from .plainfile import is_as_stored
 from .rows import LayerRows
@@ -34,6 +35,7 @@ from .rows import LayerRows
 class Input:
     """Create it on the thread that owns the layers; `open` it on any."""
 
+    @waiting_for_locks()
     def __init__(
         self,
         algorithm: QgsProcessingAlgorithm,
@@ -45,17 +47,19 @@ class Input:
         self.rows: LayerRows | None = None
         self.path: Path | None = None  # the file behind it
         self.table = ""  # the layer or sheet in that file
-        self._on_server: tuple[str, ...] = ()
+        self.sources: list[Source] = []  # all that it reads, which no output may replace
         as_file = algorithm.parameterDefinition(name).type() == "file" or _is_catalog(value)
-        layer = None
+        sheet = _unwrapped(given.get("SHEET") if name == "INPUT" else "", context)[0]
+        sheet, layer = str(sheet or ""), None
         if not (as_file and whole):
             layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
         if layer is None:
-            if not (isinstance(value, str) and os.path.isfile(value)):
+            if not (isinstance(value, str) and (os.path.isfile(value) or _is_catalog(value))):
                 shown = QgsDataSourceUri.removePassword(str(value))
                 raise DensiclustError(f"There is no layer or file {shown}; check {name}.")
             self.path = Path(value)
             self.name = self.path.stem
+            self.sources = [Source("", value, sheet)]
             return
         self.name = layer.name()
         if layer.geometryType() in (Qgis.GeometryType.Line, Qgis.GeometryType.Polygon):
@@ -63,35 +67,19 @@ class Input:
                 f"{self.name} holds lines or polygons; turn them into points first, for example "
                 "with the Centroids tool."
             )
-        self._locate(layer)
+        self.sources = sources_of(layer, context)
+        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+        if os.path.isfile(parts.get("path") or ""):
+            self.path, self.table = Path(parts["path"]), parts.get("layerName") or ""
         on_disk = whole and is_as_stored(layer) and _is_catalog(str(self.path))
-        if layer.isSpatial() or not on_disk:
+        if on_disk and not layer.isSpatial():
+            self.sources.append(Source("", str(self.path), sheet or self.table))
+        else:
             # Named by its address again, a text layer would be scanned a second time.
             part = layer if whole else given[name]
             self.rows = LayerRows(
                 algorithm.parameterAsSource({name: part}, name, context), layer, whole
             )
-
-    def is_at(self, destination: str) -> bool:
-        """Whether a database table, or a layer to append to, may be this input."""
-        uri = QgsDataSourceUri(re.sub(r"^\w{3,}:(//)?", "", destination))
-        path, _, table = destination.partition("|layername=")
-        if uri.table():
-            path, table = uri.database(), uri.table()
-        if not (self.path and os.path.isfile(path)):
-            return bool(uri.table()) and _server_table(uri) == self._on_server
-        apart = table and self.table and table.lower() != self.table.lower()
-        return self.path.samefile(path) and not apart
-
-    def _locate(self, layer: QgsVectorLayer) -> None:
-        self._on_server = _server_table(layer.dataProvider().uri())
-        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        if os.path.isfile(parts.get("path") or ""):
-            self.path, self.table = Path(parts["path"]), parts.get("layerName") or ""
-            if not self.table and layer.dataProvider().storageType() == "GPKG":
-                tables = QgsProviderRegistry.instance().querySublayers(str(self.path))
-                number = parts.get("layerId") or 0
-                self.table = next(t.name() for t in tables if t.layerNumber() == number)
 
     def open(
         self, options: Mapping[str, Any], feedback: Feedback, placed: bool = True
@@ -112,17 +100,13 @@ class Input:
         with feedback.stage(0, 0.3):
             self.rows.read([])
         with feedback.stage(0.3, 0.6):
-            by_sink.write(Draft(self.rows, {}, copy.driver, feedback), copy, feedback)
+            draft = Draft(self.rows, {}, copy.driver, feedback, guarded=False)
+            by_sink.write(draft, copy, feedback)
         try:
             with feedback.stage(0.6, 1):
                 return load_input(copy.path, {**options, "encoding": None}, feedback)
         finally:
             copy.path.unlink()
-
-
-def _server_table(uri: QgsDataSourceUri) -> tuple[str, ...]:
-    place = uri.service(), uri.host(), uri.port(), uri.database()
-    return (*place, uri.schema() or "public", uri.table())
 
 
 def _unwrapped(value: Any, context: QgsProcessingContext) -> tuple[Any, bool]:
@@ -139,8 +123,24 @@ def _unwrapped(value: Any, context: QgsProcessingContext) -> tuple[Any, bool]:
 
 
 def _is_catalog(value: Any) -> bool:
-    if not (isinstance(value, str) and value.lower().endswith(CATALOG_SUFFIXES)):
+    """Whether `value` is the path of a file or folder for the catalog reader."""
+    if not isinstance(value, str):
         return False
-    # A .tab file with a .map beside it is MapInfo's.
+    if os.path.isdir(value):
+        return any(map(_is_catalog, catalog_files(Path(value)))) and not _holds_layers(value)
+    if not (value.lower().endswith(CATALOG_SUFFIXES) and os.path.isfile(value)):
+        return False
+    # A .tab or .dat file with a .map beside it is MapInfo's.
     siblings = (Path(value).with_suffix(suffix) for suffix in (".map", ".MAP"))
-    return os.path.isfile(value) and not any(map(os.path.exists, siblings))
+    return not (value.lower().endswith((".tab", ".dat")) and any(map(os.path.exists, siblings)))
+
+
+def _holds_layers(folder: str) -> bool:
+    """GDAL also opens a folder of CSV files, but only as tables, one file at a time."""
+    try:
+        with opened(folder) as dataset:
+            return dataset.GetDriver().ShortName != "CSV" and any(
+                layer.GetGeomType() != ogr.wkbNone for layer in layers(dataset)
+            )
+    except OSError:
+        return False

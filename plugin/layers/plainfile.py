@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, ogr, osr
+from osgeo import gdal, ogr
 from qgis.core import Qgis, QgsGeometry, QgsProviderRegistry, QgsVectorLayer
 
 from ...algorithms.table import Array
 from .cells import point_of, wkb_point
+from .datasets import strict, waiting_for_locks
 
 GDAL_VERSION = int(gdal.VersionInfo())
 BULK = GDAL_VERSION >= 3_08_00_00  # from when it can write Arrow batches
@@ -22,15 +23,6 @@ DRIVERS = ("GPKG", "ESRI Shapefile", "FlatGeobuf", "Parquet")
 _ENCODINGS = r"UTF-8|ISO-8859-\d+|windows-125\d"  # which Qt and GDAL call by one name
 _NUMBERS = (ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal)
 _TYPES = (*_NUMBERS, ogr.OFTString, ogr.OFTDate, ogr.OFTDateTime)
-
-
-@contextmanager
-def strict() -> Iterator[None]:
-    """GDAL raises its errors inside this block, and other threads keep their own setting."""
-    with ExitStack() as stack:
-        for module in (gdal, ogr, osr) if BULK else ():
-            stack.enter_context(module.ExceptionMgr())
-        yield
 
 
 @dataclass(frozen=True)
@@ -64,7 +56,8 @@ class PlainFile:
             if not re.fullmatch(_ENCODINGS, provider.encoding(), re.IGNORECASE):
                 return None
             options = (f"ENCODING={provider.encoding()}",)
-        with strict():
+        plain = False
+        with suppress(RuntimeError), strict():  # what GDAL cannot open is left to QGIS
             dataset = gdal.OpenEx(given["path"], gdal.OF_VECTOR, open_options=options)
             table = dataset.GetLayer(given.get("layerName", 0))  # unnamed, QGIS takes the first too
             names = [field.GetName() for field in table.schema]
@@ -86,6 +79,7 @@ class PlainFile:
         """The OGR layer, on a connection of its own."""
         with (
             strict(),
+            waiting_for_locks(),
             # Parquet's own stream would pass on types that QGIS does not show.
             gdal.config_option("OGR_ARROW_STREAM_BASE_IMPL", "YES"),
             gdal.OpenEx(str(self.path), gdal.OF_VECTOR, open_options=self.options) as dataset,

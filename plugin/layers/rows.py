@@ -24,6 +24,7 @@ from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Array, Column
 from .cells import column_of, field_of, nulls, point_of, take, values_of, wkb_point
+from .datasets import waiting_for_locks
 from .plainfile import PlainFile
 
 CHUNK = 4096
@@ -64,10 +65,21 @@ class LayerRows:
         return len(self.ids)
 
     def read(self, fields: Sequence[str]) -> tuple[Array, dict[str, Array]]:
+        if self.file:
+            try:
+                return self._joined(fields, self.file.chunks(fields))
+            except (ImportError, RuntimeError) as error:  # GDAL's numpy module, or GDAL itself
+                self.feedback.info(f"Reading in bulk failed ({error}), so a slower way is taken.")
+                self.file = None
+        return self._joined(fields, self._chunks(fields))
+
+    def _joined(
+        self, fields: Sequence[str], chunks: Iterator[tuple[Array, Array, list[Array]]]
+    ) -> tuple[Array, dict[str, Array]]:
         empty = [column_of(self.fields.field(name), []) for name in fields]
         parts = [(np.empty(0, np.int64), np.empty((0, 3)), empty)]
         done = 0
-        for part in self.file.chunks(fields) if self.file else self._chunks(fields):
+        for part in chunks:
             parts.append(part)
             done += len(part[0])
             self.feedback.progress(done / max(self.expected, done, 1))
@@ -96,10 +108,11 @@ class LayerRows:
 
     def _fetch(self, request: QgsFeatureRequest) -> Iterator[tuple[Array, list[QgsFeature]]]:
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        iterator = self._source.getFeatures(request, unchecked)
+        with waiting_for_locks():
+            iterator = self._source.getFeatures(request, unchecked)
         try:
             while features := list(islice(iterator, CHUNK)):
-                yield np.array([feature.id() for feature in features]), features
+                yield np.array([feature.id() for feature in features], np.int64), features
         finally:
             iterator.close()
 

@@ -3,49 +3,51 @@
 from __future__ import annotations
 
 import shutil
+import sqlite3
 from importlib import import_module
-
-from osgeo import gdal
 
 from ...algorithms.feedback import Feedback
 from . import by_sink, by_sqlite, geopackage
+from .datasets import checked, layers, opened
 from .draft import Draft, File
-from .plainfile import DRIVERS, strict
+from .plainfile import DRIVERS
 
 
 def write(draft: Draft, file: File, feedback: Feedback) -> str:
-    """The name of the route that was taken."""
-    if by_sqlite.write(draft, file, feedback):
-        return "SQLite"
-    if _by_arrow(draft, file, feedback):
-        route = "Arrow"
-    else:
-        route = "a feature sink"
-        by_sink.write(draft, file, feedback)
-    if file.driver == "GPKG":
-        geopackage.add_index(file, feedback)
-    _verify(file, len(draft.rows))
-    return route
+    """The name of the route that was taken. `file` has its folder to itself."""
+    for route, attempt in (("SQLite", by_sqlite.write), ("Arrow", _by_arrow)):
+        try:
+            if attempt(draft, file, feedback):
+                return route
+        except (OSError, RuntimeError, sqlite3.Error) as error:  # GDAL raises RuntimeError
+            feedback.check()
+            feedback.info(f"The {route} route failed ({error}), so a slower one is taken.")
+            draft.formulas.count = 0
+            for part in file.path.parent.iterdir():
+                part.unlink()
+    by_sink.write(draft, file, feedback)
+    _finish(draft, file, feedback)
+    return "a feature sink"
 
 
 def _by_arrow(draft: Draft, file: File, feedback: Feedback) -> bool:
     try:
         route = import_module(".by_arrow", __package__)
-    except ImportError:  # pyarrow is optional
+    except (ImportError, AttributeError):  # pyarrow is optional, and may not match numpy
         return False
-    return route.write(draft, file, feedback)
+    if written := route.write(draft, file, feedback):
+        _finish(draft, file, feedback)
+    return written
 
 
-def _verify(file: File, expected: int) -> None:
+def _finish(draft: Draft, file: File, feedback: Feedback) -> None:
     """Drivers report little that goes wrong as they close a file, and some drop rows unasked."""
+    if file.driver == "GPKG":
+        geopackage.add_index(file, feedback)
     if not shutil.disk_usage(file.path.parent).free:
         raise OSError("the disk is full")
-    if file.driver in (*DRIVERS, "CSV") and expected:
-        with strict():
-            dataset = gdal.OpenEx(str(file.path), gdal.OF_VECTOR)
-            found = sum(
-                dataset.GetLayer(i).GetFeatureCount() for i in range(dataset.GetLayerCount())
-            )
-            del dataset
+    if file.driver in (*DRIVERS, "CSV") and (expected := len(draft.rows)):
+        with opened(file.path) as dataset:
+            found = sum(checked(layer.GetFeatureCount) for layer in layers(dataset))
         if found != expected:
             raise OSError(f"it took {found:,} of {expected:,} features")

@@ -42,6 +42,7 @@ class Algorithm(Tool):
         Output("remedy", "text", "How to install them."),
         Output("worker", "text", "The interpreter on which a worker process answered."),
     )
+    needs_new_python = False
 
     def sources(self) -> list[Any]:
         return []
@@ -55,6 +56,9 @@ def _check(compiling: bool, feedback: Feedback) -> dict[str, Any]:
         f"densiclust {__version__} on QGIS {Qgis.version()}, with Python "
         f"{platform.python_version()} in {sys.prefix}."
     )
+    if too_old := libraries.python_complaint():
+        feedback.warn(too_old)
+        return {"READY": False, "MISSING": "Python", "REMEDY": too_old, "WORKER": ""}
     missing = []
     for name, library in libraries.LIBRARIES.items():
         feedback.check()
@@ -64,6 +68,10 @@ def _check(compiling: bool, feedback: Feedback) -> dict[str, Any]:
         else:
             feedback.info(f"{name} {libraries.version(name)} is found.")
     remedy = f"To install what is lacking, {libraries.remedy(missing)}" if missing else ""
+    # This goes first, because the command above would hold numpy at the wrong version.
+    if "numpy" not in missing and (mismatch := libraries.gdal_complaint()):
+        missing.append("osgeo.gdal_array")
+        remedy = mismatch
     if remedy:
         feedback.warn(remedy)
     ready = not set(missing) & set(libraries.FOR_ANY_RUN)
