@@ -125,7 +125,7 @@ class Tool(QgsProcessingAlgorithm):
         self._work: Work | Exception
         try:
             self._work = self.begin(given, self._values(given, context), context)
-        except DensiclustError as error:
+        except Exception as error:
             self._work = error
         return True
 

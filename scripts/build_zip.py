@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CONTENTS = (
-    "__init__.py", "metadata.txt", "requirements.txt", "LICENSE", "README.md",
+    "__init__.py", "metadata.txt", "LICENSE", "README.md",
     "algorithms/**/*", "plugin/**/*", "resources/**/*",
 )  # fmt: skip
 PUBLISHER_FIELDS = ("author", "email", "homepage", "repository", "tracker")

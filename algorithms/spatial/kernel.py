@@ -4,17 +4,35 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
 import threading
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 _HERE = Path(__file__).resolve().parent
 _SETTING = threading.Lock()
+
+
+class _Cache(FunctionCache):
+    """A cache that is damaged or cannot grow costs a compilation, and never the run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises almost anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,11 +43,11 @@ def kernel(function: Callable[..., Any]) -> Any:
     """
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     if folder := cache_folder():
-        # numba reads this setting once, inside enable_caching; other plugins keep their own.
+        # numba reads this setting once, as it makes a cache; other plugins keep their own.
         with _SETTING:
             theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
-                compiled.enable_caching()
+                compiled._cache = _Cache(function)  # as `enable_caching` does
             finally:
                 numba.config.CACHE_DIR = theirs
     return compiled
@@ -65,9 +83,12 @@ def cache_folder() -> Path | None:
 
 
 def _writable(folder: Path) -> bool:
+    """On Windows, `tempfile` would try almost for ever in a folder that it may not write."""
+    probe = folder / uuid.uuid4().hex
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        probe.touch()
+        probe.unlink()
     except OSError:
         return False
     return True

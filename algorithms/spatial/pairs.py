@@ -18,7 +18,8 @@ _BINS = 64 << 8
 def bin_edges(reach: float) -> Array:
     """The distances that bound the bins of `pair_counts`. The last is `reach`, or just over."""
     top = int(np.float64(reach * reach).view(np.int64)) >> _SHIFT
-    return np.sqrt((np.arange(top - _BINS + 1, top + 2).clip(0) << _SHIFT).view(np.float64))
+    bins = np.arange(top - _BINS + 1, top + 2, dtype=np.int64)
+    return np.sqrt((bins.clip(0) << _SHIFT).view(np.float64))
 
 
 def pair_counts(
