@@ -48,6 +48,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--headless", nargs="?", const=str(PLUGINS), metavar="PLUGINS",
+        help="run the cases of data safety through qgis_process, with the plugin in this folder",
+    )  # fmt: skip
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real catalogs and labelled sets, which is not part of the project."""

@@ -180,8 +180,8 @@ class Container(PlainOutput):
         if staged.driver == "GPKG":
             return databases.is_marked(replace(self.file, layer=layer), self.feedback)
         old = _field_names(self.file.path, layer)
-        return (
-            CLUSTER_COLOUR.name.lower() in old or (bool(old) and old == _field_names(staged.path, 0))
+        return CLUSTER_COLOUR.name.lower() in old or (
+            bool(old) and old == _field_names(staged.path, 0)
         )
 
 

@@ -29,7 +29,7 @@ def names(file: File, feedback: Feedback) -> dict[str, bool]:
         plain = {layer.GetName() for layer in layers(dataset)}
         if file.driver == GEODATABASE:
             return {name: True for name in plain if not name.startswith("GDB_")}
-        kinds = dict(execute(dataset, "SELECT name, type FROM sqlite_master"))  # type: ignore[arg-type]
+        kinds = dict(execute(dataset, "SELECT name, type FROM sqlite_master"))
         found = {
             name: kind == "table" and name in plain
             for name, kind in kinds.items()
@@ -86,13 +86,18 @@ def adding(file: File, staged: dict[str, File], feedback: Feedback) -> Iterator[
             raise OSError("the transaction was not accepted")
         committed = True
 
-    with ExitStack() as stack:
-        stack.callback(lambda: committed or _recover(file))
-        dataset = stack.enter_context(_opened(file, feedback, writing=True))
-        stack.callback(lambda: committed or _roll_back(file, dataset))
-        for name, source in staged.items():
-            _replace(dataset, source, name, feedback)
-        yield commit
+    try:
+        with _opened(file, feedback, writing=True) as dataset:
+            try:
+                for name, source in staged.items():
+                    _replace(dataset, source, name, feedback)
+                yield commit
+            finally:
+                if not committed:
+                    _roll_back(file, dataset)
+    finally:
+        if not committed:
+            _recover(file)
 
 
 @contextmanager

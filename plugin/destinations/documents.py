@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import hashlib
+import html
 import shutil
-import zipfile
 from pathlib import Path
 from typing import Any
 
 from osgeo import gdal
 
-from ..layers.datasets import checked, configured, layers, opened
+from ..layers.datasets import checked, layers, opened
 from ..layers.draft import File
+from . import archives
 from .faults import UnwritableError
-from .markup import outline
+from .markup import appending, edited, outline, text_of
+from .staging import folder_in
 
 _LOSS = "no layer can be added to it without loss", "choose another name, or a GeoPackage"
 
@@ -26,32 +28,53 @@ def names(file: File) -> dict[str, bool]:
 
 def add(source: Path, staged: File, name: str, result: Path) -> None:
     """Write `source` as `result`, with the layer of `staged` under `name`; or refuse."""
-    with _opened(source) as old, _opened(staged.path) as new:
-        kept = {layer.GetName(): _digest(layer) for layer in layers(old) if layer.GetName() != name}
-        if staged.driver == "GML":
-            # GDAL reads only a part of what the schemas of other programs can hold.
-            if outline(source.read_bytes(), 0).tag != "ogr:FeatureCollection":
-                raise UnwritableError(*_LOSS)
-            target = checked(gdal.GetDriverByName("GML").Create, str(result), 0, 0, 0, 0)
-            for each in kept:
-                _copy(old.GetLayerByName(each), target, each)
-            _copy(new.GetLayer(0), target, name)
-            del target
-        else:
-            shutil.copyfile(source, result)
-            with opened(result, update=True) as target:
-                found = [layer.GetName() for layer in layers(target)]
-                if name in found:
-                    checked(target.DeleteLayer, found.index(name))
-                _copy(new.GetLayer(0), target, name)
+    put = {".gml": _into_gml, ".kmz": _into_kmz}.get(result.suffix, _into_kml)
+    with _opened(staged.path) as new:
+        put(source, new.GetLayer(0), name, result)
         wanted = new.GetLayer(0).GetFeatureCount()
-    with _opened(result) as dataset:
+    with _opened(source) as old, _opened(result) as dataset:
         now = {layer.GetName(): layer for layer in layers(dataset)}
+        kept = {layer.GetName(): layer for layer in layers(old) if layer.GetName() != name}
         whole = name in now and now[name].GetFeatureCount() == wanted
-        if not (whole and all(n in now and _digest(now[n]) == old for n, old in kept.items())):
+        if not (whole and all(n in now and _digest(now[n]) == _digest(kept[n]) for n in kept)):
             raise UnwritableError(*_LOSS)
-    if _attachments(source) - _attachments(result):
+
+
+def _into_gml(source: Path, layer: Any, name: str, result: Path) -> None:
+    # GDAL reads only a part of what the schemas of other programs can hold.
+    if outline(source.read_bytes(), 0).tag != "ogr:FeatureCollection":
         raise UnwritableError(*_LOSS)
+    with _opened(source) as old:
+        _create(result, "GML", {each.GetName(): each for each in layers(old)} | {name: layer})
+
+
+def _into_kml(source: Path, layer: Any, name: str, result: Path) -> None:
+    shutil.copyfile(source, result)
+    with opened(result, update=True) as target:
+        if name in (found := [each.GetName() for each in layers(target)]):
+            checked(target.DeleteLayer, found.index(name))
+        checked(target.CopyLayer, layer, name)
+
+
+def _into_kmz(source: Path, layer: Any, name: str, result: Path) -> None:
+    """GDAL's own update of a KMZ file drops its pictures and breaks the links to its layers."""
+    with archives.reading(source) as archive, folder_in(result.parent) as folder:
+        main = next((n for n in archive.namelist() if n.lower().endswith(".kml")), "doc.kml")
+        root = outline(xml := archive.read(main), 4)
+        links = {text_of(xml, each) for each in root.all("Document", "NetworkLink", "Link", "href")}
+        old, new = folder / "old.kml", folder / "new.kml"
+        if links & set(archive.namelist()):  # each layer is a file, as GDAL writes them
+            _create(new := new.with_suffix(".kmz"), "LIBKML", {name: layer})
+            part, title = f"layers/{name}.kml", html.escape(name)
+            link = f"<name>{title}</name><Link><href>{html.escape(part)}</href></Link>"
+            edit = appending(root.one("Document"), f"<NetworkLink>{link}</NetworkLink>".encode())
+            with archives.reading(new) as own:
+                changes = {part: own.read(part), main: edited(xml, [edit] * (part not in links))}
+        else:
+            old.write_bytes(xml)
+            _into_kml(old, layer, name, new)
+            changes = {main: new.read_bytes()}
+        archives.copy(archive, dict(changes), result)
 
 
 def _opened(path: Path) -> Any:
@@ -60,9 +83,10 @@ def _opened(path: Path) -> Any:
     return opened(path, options=["WRITE_GFS=NO", "DOWNLOAD_SCHEMA=NO"] if gml else [])
 
 
-def _copy(layer: Any, target: Any, name: str) -> None:
-    with configured(OGR2OGR_USE_ARROW_API="NO"):
-        checked(target.CopyLayer, layer, name)
+def _create(path: Path, driver: str, content: dict[str, Any]) -> None:
+    dataset = checked(gdal.GetDriverByName(driver).Create, str(path), 0, 0, 0, gdal.GDT_Unknown)
+    for name, layer in content.items():
+        checked(dataset.CopyLayer, layer, name)
 
 
 def _digest(layer: Any) -> bytes:
@@ -72,11 +96,3 @@ def _digest(layer: Any) -> bytes:
         values = {name: value for name, value in feature.items().items() if value is not None}
         digest.update(repr((sorted(values.items()), shape and shape.ExportToIsoWkt())).encode())
     return digest.digest()
-
-
-def _attachments(path: Path) -> set[str]:
-    """The pictures and models in a KMZ file."""
-    if not zipfile.is_zipfile(path):
-        return set()
-    with zipfile.ZipFile(path) as archive:
-        return {name for name in archive.namelist() if not name.lower().endswith((".kml", "/"))}

@@ -119,7 +119,7 @@ class Outputs(ExitStack):
             with explained(" and ".join(map(str, paths)), self._feedback):
                 turn.enter_context(staging.turn(paths, self._feedback))
             self._put_in_place()
-            with waiting_for_locks():
+            with waiting_for_locks(), recorded():
                 for place in self._of_kind(Container):
                     for name, file in place.layers.items() if place.file.driver == "GPKG" else ():
                         embed(name, file)

@@ -10,12 +10,11 @@ import posixpath
 import re
 import uuid
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ..layers.draft import File
-from .faults import UnwritableError
+from . import archives
+from .archives import Changes
 from .markup import Edit, Element, appending, edited, empty_element, outline, removing, setting
 
 _RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -29,13 +28,10 @@ _AFTER_CALCULATION = (
     "webPublishing", "fileRecoveryPr", "webPublishObjects", "extLst",
 )  # fmt: skip
 
-# The new content of parts of the archive; None removes a part.
-Changes = dict[str, bytes | None]
-
 
 def sheets(file: File) -> dict[str, bool]:
     """Each sheet, and whether it is one of cells, which a layer can replace."""
-    with _archive(file.path) as book:
+    with archives.reading(file.path) as book:
         if file.driver == "ODS":
             tables = outline(book.read(_CONTENT), 3).all("body", "spreadsheet", "table")
             return {table.attributes["name"]: True for table in tables}
@@ -48,31 +44,12 @@ def sheets(file: File) -> dict[str, bool]:
 
 def add(source: Path, staged: File, name: str, result: Path) -> None:
     """Write the workbook `source` as `result`, with the sheet of `staged` under `name`."""
-    with _archive(source) as book, _archive(staged.path) as new:
+    with archives.reading(source) as book, archives.reading(staged.path) as new:
         if staged.driver == "ODS":
             changes = _open_document_changes(book, new, name)
         else:
             changes = _Excel(book).changes(_Excel(new), name)
-        with zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as out:
-            for part in book.infolist():
-                content = (
-                    changes.pop(part.filename) if part.filename in changes else book.read(part)
-                )
-                if content is not None:
-                    out.writestr(part, content)
-            for part_name, content in changes.items():
-                if content is not None:
-                    out.writestr(part_name, content)
-
-
-@contextmanager
-def _archive(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except (zipfile.BadZipFile, KeyError) as error:
-        cause = "it is damaged or has a password, so no sheet can be added"
-        raise UnwritableError(cause, "delete it, or choose another name") from error
+        archives.copy(book, changes, result)
 
 
 def _open_document_changes(book: zipfile.ZipFile, new: zipfile.ZipFile, name: str) -> Changes:

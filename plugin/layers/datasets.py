@@ -35,7 +35,7 @@ def recorded() -> Iterator[list[str]]:
     errors: list[str] = []
 
     def record(level: int, _: int, message: str) -> None:
-        if level >= gdal.CE_Failure:
+        if level >= gdal.CE_Failure and not _is_false_alarm(message):
             errors.append(message)
 
     with _raising(False):
@@ -44,6 +44,14 @@ def recorded() -> Iterator[list[str]]:
             yield errors
         finally:
             gdal.PopErrorHandler()
+
+
+def _is_false_alarm(message: str) -> bool:
+    """GDAL says this as it first reads a table whose name has a letter outside ASCII, and goes on.
+
+    It looks for UNIQUE constraints under a name that it and SQLite put in upper case differently.
+    """
+    return message.startswith("Cannot find table ") and not message.isascii()
 
 
 def checked(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -93,8 +101,7 @@ def opened(
     with recorded() as errors:
         only = {"allowed_drivers": list(drivers)} if drivers else {}
         dataset = gdal.OpenEx(os.fspath(path), flags, open_options=list(options), **only)
-        # As it reads a definition, GDAL reports a stale view, and a name with a letter outside
-        # ASCII. Neither is a fault of a later call, which would be the first to read it.
+        # A stale view is reported as its definition is read, which any later call might do.
         for layer in layers(dataset) if dataset and update else ():
             layer.GetLayerDefn()
     try:
@@ -102,7 +109,8 @@ def opened(
             raise OSError(locks[0])
         if not dataset:
             raise OSError(errors[0] if errors else "GDAL cannot open it")
-        yield dataset
+        with _raising(False):
+            yield dataset
     finally:
         with recorded():
             if hasattr(dataset, "Close"):  # from GDAL 3.8

@@ -15,7 +15,7 @@ from qgis.core import Qgis, QgsGeometry, QgsProviderRegistry, QgsVectorLayer
 
 from ...algorithms.table import Array
 from .cells import point_of, wkb_point
-from .datasets import strict, waiting_for_locks
+from .datasets import checked, opened, strict, waiting_for_locks
 
 GDAL_VERSION = int(gdal.VersionInfo())
 BULK = GDAL_VERSION >= 3_08_00_00  # from when it can write Arrow batches
@@ -57,9 +57,9 @@ class PlainFile:
                 return None
             options = (f"ENCODING={provider.encoding()}",)
         plain = False
-        with suppress(RuntimeError), strict():  # what GDAL cannot open is left to QGIS
-            dataset = gdal.OpenEx(given["path"], gdal.OF_VECTOR, open_options=options)
-            table = dataset.GetLayer(given.get("layerName", 0))  # unnamed, QGIS takes the first too
+        name = given.get("layerName", 0)  # unnamed, QGIS takes the first too
+        # What GDAL cannot open is left to QGIS.
+        with suppress(OSError, RuntimeError), _table(given["path"], name, options) as table:
             names = [field.GetName() for field in table.schema]
             key = table.GetFIDColumn()
             plain = (
@@ -78,13 +78,11 @@ class PlainFile:
     def opened(self) -> Iterator[Any]:
         """The OGR layer, on a connection of its own."""
         with (
-            strict(),
-            waiting_for_locks(),
             # Parquet's own stream would pass on types that QGIS does not show.
             gdal.config_option("OGR_ARROW_STREAM_BASE_IMPL", "YES"),
-            gdal.OpenEx(str(self.path), gdal.OF_VECTOR, open_options=self.options) as dataset,
+            _table(self.path, self.layer, self.options) as table,
         ):
-            yield dataset.GetLayer(self.layer)
+            yield table
 
     def chunks(self, names: Sequence[str]) -> Iterator[tuple[Array, Array, list[Array]]]:
         """Feature ids, x, y and z, and the named fields, many rows at a time."""
@@ -97,6 +95,16 @@ class PlainFile:
                     ids = np.array(batch[self.key or "OGC_FID"], np.int64)
                     points = _points(batch[shape], table.GetGeomType())
                     yield ids, points, [_column(batch[name]) for name in names]
+
+
+@contextmanager
+def _table(path: str | Path, name: str | int, options: Sequence[str]) -> Iterator[Any]:
+    with waiting_for_locks(), opened(path, options=options) as dataset:
+        if (table := checked(dataset.GetLayer, name)) is None:
+            raise OSError(f"GDAL finds no layer {name}")
+        checked(table.GetLayerDefn)
+        with strict():
+            yield table
 
 
 def is_as_stored(layer: QgsVectorLayer) -> bool:

@@ -68,7 +68,7 @@ class LayerRows:
         if self.file:
             try:
                 return self._joined(fields, self.file.chunks(fields))
-            except (ImportError, RuntimeError) as error:  # GDAL's numpy module, or GDAL itself
+            except (ImportError, OSError, RuntimeError) as error:  # from GDAL or its numpy module
                 self.feedback.info(f"Reading in bulk failed ({error}), so a slower way is taken.")
                 self.file = None
         return self._joined(fields, self._chunks(fields))

@@ -47,3 +47,32 @@ def profile(tmp_path_factory, plugins_folder):
     from toolbox.support import new_profile
 
     return new_profile(tmp_path_factory.mktemp("qgis"), plugins_folder)
+
+
+@pytest.fixture(scope="session")
+def headless(request, tmp_path_factory, plugins_folder):
+    """As `profile`, with the plugin that `--headless` names."""
+    from toolbox.support import new_profile
+
+    plugins = request.config.getoption("--headless") or plugins_folder
+    environment = new_profile(tmp_path_factory.mktemp("qgis"), plugins)
+    return environment | {"PYTHONPATH": os.pathsep.join([str(plugins), environment["PYTHONPATH"]])}
+
+
+@pytest.fixture
+def attempt(request, headless):
+    """Runs DBSCAN. Gives the results and the log; or, if the run fails, None and the message."""
+    from qgis.core import QgsProcessingException
+    from toolbox.support import SETTINGS, Run, qgis_process
+
+    def run(source, output, **more):
+        given = SETTINGS | {"INPUT": source, "OUTPUT": output} | more
+        if request.config.getoption("--headless"):
+            return qgis_process(headless, "densiclust:dbscan", **given)
+        try:
+            results = Run("dbscan", **given)
+        except QgsProcessingException as error:
+            return None, str(error)
+        return dict(results), results.log
+
+    return run

@@ -23,7 +23,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
-from densiclust.plugin.layers.plainfile import strict
+from densiclust.plugin.layers.datasets import opened, strict
 
 ROOT = Path(__file__).resolve().parents[2]
 DEMO = str(ROOT / "resources" / "demo_catalog.csv")
@@ -38,7 +38,8 @@ news-feed\\items\\httpsfeedqgisorg\\disabled=true
 """
 DRIVERS = {
     ".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".fgb": "FlatGeobuf", ".parquet": "Parquet",
-    ".sqlite": "SQLite",
+    ".sqlite": "SQLite", ".xlsx": "XLSX", ".ods": "ODS", ".gdb": "OpenFileGDB", ".kml": "LIBKML",
+    ".kmz": "LIBKML",
 }  # fmt: skip
 
 
@@ -158,24 +159,42 @@ def save(path, shapes, kind=ogr.wkbPoint, crs="EPSG:32633", fields=AWKWARD, name
         definition = ogr.FieldDefn(field, field_type)
         definition.SetSubType(subtype)
         layer.CreateField(definition)
-    layer.StartTransaction()
+    if in_one_go := layer.TestCapability(ogr.OLCTransactions):
+        layer.StartTransaction()
     for row, shape in enumerate(shapes):
         feature = ogr.Feature(layer.GetLayerDefn())
         feature.SetFID(3 * row + 2 if path.suffix == ".gpkg" else -1)
-        feature.SetGeometry(ogr.CreateGeometryFromWkt(shape) if shape else None)
+        if shape and layer.GetGeomType() != ogr.wkbNone:
+            feature.SetGeometry(ogr.CreateGeometryFromWkt(shape))
         for field, (_, _, values) in fields.items():
             feature[field] = values[row % len(values)]
         layer.CreateFeature(feature)
-    layer.CommitTransaction()
+    if in_one_go:
+        layer.CommitTransaction()
     dataset.Close()
     return path
 
 
-@strict()
 def layer_names(path):
-    with gdal.OpenEx(str(path), gdal.OF_VECTOR) as dataset:
+    with opened(path) as dataset:
         names = {dataset.GetLayer(i).GetName() for i in range(dataset.GetLayerCount())}
     return names - {"layer_styles"}
+
+
+@strict()
+def tables(path):
+    """Every layer of a file, with all its values and geometries."""
+    with gdal.OpenEx(str(path), gdal.OF_VECTOR) as dataset:
+        layers = map(dataset.GetLayer, range(dataset.GetLayerCount()))
+        return {
+            layer.GetName(): [(f.items(), str(f.GetGeometryRef())) for f in layer]
+            for layer in layers
+            if layer.GetName() != "layer_styles"
+        }
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @strict()

@@ -30,6 +30,7 @@ from toolbox.support import (
     layer_names,
     save,
     scratch,
+    snapshot,
     validate,
     wkts,
 )
@@ -38,8 +39,8 @@ import densiclust
 from densiclust.algorithms.errors import Cancelled
 from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.specs.outputs import BACKGROUND, PALETTE
+from densiclust.plugin.destinations.databases import adding
 from densiclust.plugin.layers.draft import File
-from densiclust.plugin.layers.geopackage import merge
 
 SHAPES = wkts(blobs())
 
@@ -47,10 +48,6 @@ SHAPES = wkts(blobs())
 @pytest.fixture
 def source(tmp_path):
     return save(tmp_path / "in.gpkg", SHAPES)
-
-
-def snapshot(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 def test_an_output_that_is_not_named_is_not_made(source, tmp_path):
@@ -177,7 +174,9 @@ def test_two_outputs_cannot_share_a_shapefile(source, tmp_path):
 
 def test_a_missing_folder_is_refused_before_any_work(source, tmp_path):
     log = Log()
-    with pytest.raises(QgsProcessingException, match=r"Cannot write .* its folder exists"):
+    with pytest.raises(
+        QgsProcessingException, match=r"Cannot write .* its folder does not exist; create"
+    ):
         dbscan(source, tmp_path / "nowhere" / "out.gpkg", feedback=log)
     assert log.lines == []
 
@@ -187,7 +186,7 @@ def test_a_locked_destination_is_left_alone(source, tmp_path, monkeypatch):
     target = save(tmp_path / "out.gpkg", SHAPES[:4])
     with closing(sqlite3.connect(target, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        with pytest.raises(QgsProcessingException, match="no other program holds the file"):
+        with pytest.raises(QgsProcessingException, match="another program has locked it"):
             dbscan(source, target, HULLS=tmp_path / "hulls.gpkg")
     assert len(contents(target)) == 4
     assert {path.name for path in tmp_path.iterdir()} == {"in.gpkg", "out.gpkg"}
@@ -207,7 +206,7 @@ def test_a_disk_that_fills_up_leaves_the_old_file(suffix, limit, large, tmp_path
     source = QgsProcessingFeatureSourceDefinition(str(large), featureLimit=limit)
     resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, limits[1]))
     try:
-        with pytest.raises(QgsProcessingException, match=r"^Cannot write .* has room"):
+        with pytest.raises(QgsProcessingException, match=r"^Cannot write .* no room for it"):
             dbscan(source, target)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
@@ -243,7 +242,9 @@ def test_cancel_at_any_moment_of_joining_a_geopackage_leaves_it_as_it_was(large,
     for patience in (2**power for power in count()):  # noqa: B007 - Impatient reads it
         looks = count(1)
         with suppress(Cancelled):
-            merge(File(large, "in", "GPKG"), File(target, "out", "GPKG"), Impatient())
+            staged = {"out": File(large, "in", "GPKG")}
+            with adding(File(target, "out", "GPKG"), staged, Impatient()) as commit:
+                commit()
             break
         assert snapshot(tmp_path) == before
     assert patience > 2
@@ -256,7 +257,7 @@ def test_a_disk_that_fills_up_while_joining_a_geopackage_leaves_it_as_it_was(lar
     before, limits = snapshot(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (target.stat().st_size + 150_000, limits[1]))
     try:
-        with pytest.raises(QgsProcessingException, match=r"^Cannot write .* has room"):
+        with pytest.raises(QgsProcessingException, match=r"^Cannot write .* no room for it"):
             dbscan(large, target, feedback=(log := Log()))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
@@ -274,15 +275,15 @@ def test_every_geopackage_layer_gets_a_spatial_index(target, whole, source, tmp_
     assert [feature["CLUSTER_ID"] for feature in layer.getFeatures(near)] == [2] * 20
 
 
-def test_a_database_is_written_after_the_files_and_cancel_warns_of_it(large, tmp_path):
+def test_a_failed_or_cancelled_run_leaves_a_database_as_it_was(large, tmp_path):
     database = save(tmp_path / "all.sqlite", SHAPES[:4], name="faults")
     output, before = f"ogr:dbname='{database}' table=\"points\" (geom)", snapshot(tmp_path)
     with pytest.raises(QgsProcessingException, match="TABLE has no geometry"):
         Run("mutualneighbours", INPUT=large, OUTPUT=output, TABLE=tmp_path / "table.shp")
     assert snapshot(tmp_path) == before
     with pytest.raises(QgsProcessingException, match="cancelled"):
-        dbscan(large, output, feedback=(log := CancelAt(70)))
-    assert log.lines[-1] == "OUTPUT was being written in place, and may be incomplete."
+        dbscan(large, output, feedback=CancelAt(70))
+    assert snapshot(tmp_path) == before
 
 
 def test_a_repeated_fid_loses_no_row_and_no_value(tmp_path):

@@ -1,5 +1,6 @@
 """Every route reads and writes the same features, and bulk is used only where it is right."""
 
+import shutil
 import sqlite3
 import struct
 import sys
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsField,
     QgsGeometry,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingOutputLayerDefinition,
@@ -42,7 +44,9 @@ from toolbox.support import (
     wkts,
 )
 
-from densiclust.plugin.layers import outputs
+from densiclust.algorithms.catalogs import reader
+from densiclust.plugin.destinations import outputs
+from densiclust.plugin.layers.inputs import _is_catalog
 from densiclust.plugin.layers.rows import LayerRows
 
 SHAPES = [*wkts(blobs()), None]
@@ -359,3 +363,25 @@ def test_labels_follow_features_that_come_in_another_order_the_second_time():
     rows.ids, xy = rows.ids[::-1], xy[::-1]
     ((places, features),) = rows.features()
     assert xy[places, 0].tolist() == [feature.geometry().asPoint().x() for feature in features]
+
+
+def test_a_folder_is_a_catalog_unless_it_holds_layers(tmp_path):
+    (tmp_path / "2024").mkdir()
+    assert not _is_catalog(str(tmp_path))
+    shutil.copy(DEMO, tmp_path / "2024")
+    assert _is_catalog(str(tmp_path))
+    assert _is_catalog(str(tmp_path / "2024"))
+    save(tmp_path / "events.shp", SHAPES)
+    assert not _is_catalog(str(tmp_path))
+    assert dbscan(tmp_path)["NUM_CLUSTERS"] == 3
+
+
+def test_a_folder_of_catalogs_goes_to_the_reader_and_is_not_overwritten(tmp_path, monkeypatch):
+    copy, load = shutil.copy(DEMO, tmp_path), reader.load_input
+    monkeypatch.setattr(
+        reader, "load_input", lambda path, *more: load({str(tmp_path): copy}[path], *more)
+    )
+    for _ in range(2):
+        assert dbscan(tmp_path, tmp_path / "out.gpkg").layer().featureCount() == 2700
+    with pytest.raises(QgsProcessingException, match="would overwrite the input"):
+        dbscan(tmp_path, copy)
