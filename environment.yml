@@ -5,18 +5,19 @@ channels:
 dependencies:
   - python=3.11
   - qgis=3.44
-  - numpy
-  - numba
+  - numpy>=1.24
+  - numba>=0.59
   - scipy
-  - shapely>=2
+  - shapely>=2.0
   - pyproj
-  - pandas
-  - geopandas
+  - pandas>=2.0
+  - geopandas>=1.0
   - pyogrio
   - pyarrow
   - libgdal-arrow-parquet
   - matplotlib-base
   - openpyxl
+  - obspy
   - psutil
   - distributed
   - scikit-learn
@@ -25,6 +26,7 @@ dependencies:
   - ruff
   - mypy
   - bandit
+  - actionlint
   - pip
   - pip:
       - detect-secrets

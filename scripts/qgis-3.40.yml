@@ -5,9 +5,9 @@ channels:
 dependencies:
   - python=3.11
   - qgis=3.40
-  - numba
+  - numba>=0.59
   - pyproj
-  - shapely>=2
-  - pandas
+  - shapely>=2.0
+  - pandas>=2.0
   - pytest
   - hypothesis

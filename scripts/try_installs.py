@@ -1,6 +1,6 @@
 """Installs the package into clean virtual environments, with no QGIS, and clusters in each.
 
-The wheel gets numpy 1.26 and the git URL numpy 2. Both come from the last commit. Start it as
+The wheel gets numpy 1.24 and the git URL numpy 2. Both come from the last commit. Start it as
 `./run try-installs`.
 """
 
@@ -35,7 +35,7 @@ def main(folder: Path) -> None:
     url = f"git+{ROOT.as_uri()}"
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", url)
     for name, wanted in {
-        "wheel": (str(next(folder.glob("*.whl"))), "numpy==1.26.*"),
+        "wheel": (str(next(folder.glob("*.whl"))), "numpy==1.24.*"),
         "git": (url, "numpy>=2"),
     }.items():
         print(f"From the {name} install, ", end="", flush=True)
