@@ -78,6 +78,8 @@ def with_two_layers(path, first="faults"):
 def test_a_layer_is_added_to_every_format_that_holds_several(suffix, attempt, source, tmp_path):
     target = with_two_layers(tmp_path / f"all.{suffix}")
     before = tables(target)
+    done(attempt(source, f"{target}|layername=clusters"))
+    assert {name: tables(target).get(name) for name in before} == before
     for min_size, clusters in ((4, 3), (15, 2)):
         outputs = {"HULLS": f"{target}|layername=hulls", "MIN_SIZE": min_size}
         results = done(attempt(source, f"{target}|layername=clusters", **outputs))
