@@ -180,12 +180,16 @@ class Container(PlainOutput):
         if staged.driver == "GPKG":
             return databases.is_marked(replace(self.file, layer=layer), self.feedback)
         old = _field_names(self.file.path, layer)
-        return CLUSTER_COLOUR.name.lower() in old or (
-            bool(old) and old == _field_names(staged.path, 0)
-        )
+        if not old:  # as a run with no clusters leaves it, under a name that densiclust made up
+            return self._key(layer) != self._key(self.file.layer)
+        new = _field_names(staged.path, self._stored_name(staged))
+        return CLUSTER_COLOUR.name.lower() in old or old == new
 
 
-def _field_names(path: Path, layer: str | int) -> list[str]:
+def _field_names(path: Path, layer: str) -> list[str]:
+    """Empty for a sheet or a KML folder with no features, which keep no fields."""
     with waiting_for_locks(), opened(path, options=["HEADERS=FORCE", "WRITE_GFS=NO"]) as dataset:
-        found = dataset.GetLayer(layer)
-        return [field.GetName().lower() for field in found.schema] if found is not None else []
+        found = dataset.GetLayerByName(layer)
+        if found is None or (path.suffix.lower() in (".kml", ".kmz") and not len(found)):
+            return []
+        return [field.GetName().lower() for field in found.schema]

@@ -101,6 +101,15 @@ def adding(file: File, staged: dict[str, File], feedback: Feedback) -> Iterator[
 
 
 @contextmanager
+def edited_by_qgis(file: File) -> Iterator[None]:
+    """QGIS would turn on the write-ahead log, which fails on shares and cuts off other readers."""
+    is_on = file.path.with_name(f"{file.path.name}-wal").exists()
+    journal = {} if is_on else {"OGR_SQLITE_JOURNAL": "DELETE"}
+    with configured(**journal), datasets.waiting_for_locks(), datasets.recorded():
+        yield
+
+
+@contextmanager
 def _opened(file: File, feedback: Feedback, writing: bool = False) -> Iterator[Any]:
     """Waits while another program has a lock, and then holds one, so that no later step waits."""
     deadline, waited = time.monotonic() + datasets.lock_wait_seconds(), False
@@ -154,6 +163,8 @@ def _replace(dataset: Any, staged: File, name: str, feedback: Feedback) -> None:
     )
     # GDAL's Arrow shortcut moves date-times to UTC in some versions.
     with configured(OGR2OGR_USE_ARROW_API="NO"), opened(staged.path) as source:
+        # SQLite's driver lists a table with no geometry only once it is asked for by name.
+        source.GetLayerByName(staged.layer)
         try:
             copied = checked(copy, dataset, source)
         finally:

@@ -24,7 +24,7 @@ from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Array, Column
 from .cells import column_of, field_of, nulls, point_of, take, values_of, wkb_point
-from .datasets import waiting_for_locks
+from .datasets import recorded, waiting_for_locks
 from .plainfile import PlainFile
 
 CHUNK = 4096
@@ -111,7 +111,7 @@ class LayerRows:
         with waiting_for_locks():
             iterator = self._source.getFeatures(request, unchecked)
         try:
-            while features := list(islice(iterator, CHUNK)):
+            while features := _next_chunk(iterator):
                 yield np.array([feature.id() for feature in features], np.int64), features
         finally:
             iterator.close()
@@ -132,6 +132,18 @@ class LayerRows:
     def expect(self, ids: Array, rows: slice | Array) -> None:
         if not np.array_equal(ids, self.ids[rows]):
             raise DensiclustError(CHANGED)
+
+
+def _next_chunk(iterator: Iterator[QgsFeature]) -> list[QgsFeature]:
+    """When SQLite fails, as under another program's write, QGIS only ends the iteration early."""
+    with recorded() as errors:
+        features = list(islice(iterator, CHUNK))
+    if any("sqlite3_" in message for message in errors):
+        raise DensiclustError(
+            f"The input could not be read to its end ({' '.join(errors[0].split())[-100:]}); let "
+            "other programs finish with it and run again."
+        )
+    return features
 
 
 class TableRows:

@@ -13,6 +13,7 @@ from toolbox.support import Log, blobs, dbscan, save, snapshot, wkts
 from densiclust.plugin.destinations import servers
 
 SHAPES = wkts(blobs())
+VIEW = "CREATE VIEW few AS SELECT * FROM events WHERE id < 30"
 TABLES = (
     "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables "
     "WHERE schemaname IN ('public', 'field') AND tablename != 'spatial_ref_sys'"
@@ -37,9 +38,9 @@ def server(started):
         "CREATE TABLE events (id serial PRIMARY KEY, geom geometry(Point, 32633));"
         f"INSERT INTO events (geom) VALUES {rows};"
         "CREATE TABLE faults AS SELECT * FROM events LIMIT 4;"
-        "CREATE VIEW few AS SELECT * FROM events WHERE id < 30;"
-        "CREATE OR REPLACE FUNCTION some_events() RETURNS SETOF events LANGUAGE plpgsql AS "
-        "'BEGIN RETURN QUERY SELECT * FROM events WHERE id < 30; END';"
+        "CREATE OR REPLACE FUNCTION some_events() RETURNS "
+        "TABLE (id integer, geom geometry(Point, 32633)) LANGUAGE plpgsql AS "
+        "'BEGIN RETURN QUERY SELECT * FROM events WHERE events.id < 30; END';"
         "GRANT SELECT ON events TO guest"
     )
     return started
@@ -76,6 +77,8 @@ INPUTS = {
 @pytest.mark.parametrize("address", INPUTS)
 def test_the_input_is_known_by_any_address(address, attempt, server):
     before, source = state(server), INPUTS[address](server)
+    if "few" in source:  # which by itself stops the table from being dropped
+        server.sql(VIEW)
     results, log = attempt(source, table(server, "events", "port=5432"))
     assert state(server) == before
     assert results is None
@@ -122,7 +125,7 @@ def test_a_refused_swap_leaves_every_table_and_file(attempt, server, tmp_path):
     source = save(tmp_path / "in.gpkg", SHAPES)
     (report := tmp_path / "report.html").write_text("the last one")
     before = state(server), snapshot(tmp_path)
-    # The view few depends on the table that the hulls would replace.
+    server.sql(VIEW)  # on the table that the hulls would replace
     more = {"HULLS": table(server, "events"), "REPORT": report}
     results, log = attempt(source, table(server, "faults"), **more)
     assert (state(server), snapshot(tmp_path)) == before
@@ -150,6 +153,7 @@ def test_a_refused_row_leaves_the_old_table(attempt, server, tmp_path):
 )
 def test_a_table_that_cannot_be_written_is_refused_at_once(name, user, cause, server, tmp_path):
     log = Log()
+    server.sql(VIEW)
     with pytest.raises(QgsProcessingException, match=cause) as raised:
         dbscan(save(tmp_path / "in.gpkg", SHAPES), table(server, name, user=user), feedback=log)
     assert not log.lines

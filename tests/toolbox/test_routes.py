@@ -385,3 +385,13 @@ def test_a_folder_of_catalogs_goes_to_the_reader_and_is_not_overwritten(tmp_path
         assert dbscan(tmp_path, tmp_path / "out.gpkg").layer().featureCount() == 2700
     with pytest.raises(QgsProcessingException, match="would overwrite the input"):
         dbscan(tmp_path, copy)
+
+
+def test_a_read_that_breaks_off_is_no_result(tmp_path):
+    source = save(tmp_path / "in.gpkg", wkts(blobs((9000,))), options=["SPATIAL_INDEX=NO"])
+    with source.open("r+b") as file:
+        file.seek(source.stat().st_size // 4096 // 2 * 4096)
+        file.write(bytes(4096))
+    for given_as in (source, by_sink(source)):
+        with pytest.raises(QgsProcessingException, match="could not be read to its end"):
+            dbscan(given_as)

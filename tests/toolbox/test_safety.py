@@ -20,8 +20,10 @@ from osgeo import gdal, ogr
 from qgis.core import QgsCategorizedSymbolRenderer, QgsVectorLayer
 from toolbox.support import (
     SETTINGS,
+    Run,
     blobs,
     contents,
+    dbscan,
     layer_names,
     qgis_process,
     save,
@@ -322,6 +324,17 @@ def test_points_and_hulls_sent_to_one_table_both_arrive(suffix, attempt, source,
     table = f"ogr:dbname='{target}' table=\"result\" (geom)"
     results = done(attempt(source, table, HULLS=table))
     assert [len(contents(results[name])) for name in ("OUTPUT", "HULLS")] == [len(SHAPES), 3]
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "sqlite", "xlsx", "ods", "gdb", "gml", "kml", "kmz"])
+def test_runs_replace_their_own_layers_even_empty_or_without_geometry(suffix, source, tmp_path):
+    target = with_two_layers(tmp_path / f"my run-1.{suffix}")
+    for min_size in (50, 4):
+        dbscan(source, target, HULLS=target, MIN_SIZE=min_size)
+    run = Run("mutualneighbours", INPUT=source, TABLE=f"{target}|layername=a-b")
+    assert contents(run["TABLE"])
+    sizes = sorted(len(rows) for name, rows in tables(target).items() if name[0] != "a")
+    assert sizes == [3, 4, 5, len(SHAPES)]
 
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", ' =HYPERLINK("x")', "-Cu"]
