@@ -19,7 +19,7 @@ from ..layers.draft import MADE_BY, File
 GEODATABASE = "OpenFileGDB"
 DRIVERS = ("GPKG", "SQLite", GEODATABASE)
 _HOUSEKEEPING = "gpkg_.*|sqlite_.*|layer_styles|geometry_columns|spatial_ref_sys"
-_VECTOR = "('features', 'attributes', 'aspatial')"
+_VECTOR = ("features", "attributes", "aspatial")
 _TRY_MS = 250  # SQLite cannot be interrupted while it waits for a lock
 
 
@@ -36,8 +36,8 @@ def names(file: File, feedback: Feedback) -> dict[str, bool]:
             if kind in ("table", "view") and not re.fullmatch(_HOUSEKEEPING, name)
         }
         if "gpkg_contents" in kinds:
-            rasters = "SELECT table_name FROM gpkg_contents WHERE data_type NOT IN " + _VECTOR
-            found |= {name: False for (name,) in execute(dataset, rasters)}
+            listed = execute(dataset, "SELECT table_name, data_type FROM gpkg_contents")
+            found |= {name: False for name, kind in listed if kind not in _VECTOR}
         if "gpkg_geometry_columns" in kinds:
             indexes = (
                 "SELECT 'rtree_' || table_name || '_' || column_name FROM gpkg_geometry_columns"
@@ -98,15 +98,6 @@ def adding(file: File, staged: dict[str, File], feedback: Feedback) -> Iterator[
     finally:
         if not committed:
             _recover(file)
-
-
-@contextmanager
-def edited_by_qgis(file: File) -> Iterator[None]:
-    """QGIS would turn on the write-ahead log, which fails on shares and cuts off other readers."""
-    is_on = file.path.with_name(f"{file.path.name}-wal").exists()
-    journal = {} if is_on else {"OGR_SQLITE_JOURNAL": "DELETE"}
-    with configured(**journal), datasets.waiting_for_locks(), datasets.recorded():
-        yield
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from qgis.core import (
 from ...algorithms.errors import DensiclustError
 from ...algorithms.feedback import Feedback
 from ...algorithms.table import Column
-from ..layers.datasets import recorded
+from ..layers.datasets import recorded, waiting_for_locks
 from ..layers.draft import Draft, File
 from ..layers.rows import Rows, TableRows
 from . import addresses, containers, databases, staging
@@ -121,7 +121,7 @@ class Outputs(ExitStack):
             self._put_in_place()
             for place in self._of_kind(Container):
                 for name, file in place.layers.items() if place.file.driver == "GPKG" else ():
-                    with databases.edited_by_qgis(file):
+                    with waiting_for_locks(), recorded():
                         embed(name, file)
         return {n: each.addresses[n] for n, each in self._places.items() if n in each.addresses}
 
