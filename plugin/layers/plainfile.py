@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, ogr, osr
+from osgeo import gdal, ogr
 from qgis.core import Qgis, QgsGeometry, QgsProviderRegistry, QgsVectorLayer
 
 from ...algorithms.table import Array
 from .cells import point_of, wkb_point
+from .datasets import checked, opened, strict, waiting_for_locks
 
 GDAL_VERSION = int(gdal.VersionInfo())
 BULK = GDAL_VERSION >= 3_08_00_00  # from when it can write Arrow batches
@@ -22,15 +23,6 @@ DRIVERS = ("GPKG", "ESRI Shapefile", "FlatGeobuf", "Parquet")
 _ENCODINGS = r"UTF-8|ISO-8859-\d+|windows-125\d"  # which Qt and GDAL call by one name
 _NUMBERS = (ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal)
 _TYPES = (*_NUMBERS, ogr.OFTString, ogr.OFTDate, ogr.OFTDateTime)
-
-
-@contextmanager
-def strict() -> Iterator[None]:
-    """GDAL raises its errors inside this block, and other threads keep their own setting."""
-    with ExitStack() as stack:
-        for module in (gdal, ogr, osr) if BULK else ():
-            stack.enter_context(module.ExceptionMgr())
-        yield
 
 
 @dataclass(frozen=True)
@@ -64,9 +56,10 @@ class PlainFile:
             if not re.fullmatch(_ENCODINGS, provider.encoding(), re.IGNORECASE):
                 return None
             options = (f"ENCODING={provider.encoding()}",)
-        with strict():
-            dataset = gdal.OpenEx(given["path"], gdal.OF_VECTOR, open_options=options)
-            table = dataset.GetLayer(given.get("layerName", 0))  # unnamed, QGIS takes the first too
+        plain = False
+        name = given.get("layerName", 0)  # unnamed, QGIS takes the first too
+        # What GDAL cannot open is left to QGIS.
+        with suppress(OSError, RuntimeError), _table(given["path"], name, options) as table:
             names = [field.GetName() for field in table.schema]
             key = table.GetFIDColumn()
             plain = (
@@ -85,12 +78,11 @@ class PlainFile:
     def opened(self) -> Iterator[Any]:
         """The OGR layer, on a connection of its own."""
         with (
-            strict(),
             # Parquet's own stream would pass on types that QGIS does not show.
             gdal.config_option("OGR_ARROW_STREAM_BASE_IMPL", "YES"),
-            gdal.OpenEx(str(self.path), gdal.OF_VECTOR, open_options=self.options) as dataset,
+            _table(self.path, self.layer, self.options) as table,
         ):
-            yield dataset.GetLayer(self.layer)
+            yield table
 
     def chunks(self, names: Sequence[str]) -> Iterator[tuple[Array, Array, list[Array]]]:
         """Feature ids, x, y and z, and the named fields, many rows at a time."""
@@ -103,6 +95,16 @@ class PlainFile:
                     ids = np.array(batch[self.key or "OGC_FID"], np.int64)
                     points = _points(batch[shape], table.GetGeomType())
                     yield ids, points, [_column(batch[name]) for name in names]
+
+
+@contextmanager
+def _table(path: str | Path, name: str | int, options: Sequence[str]) -> Iterator[Any]:
+    with waiting_for_locks(), opened(path, options=options) as dataset:
+        if (table := checked(dataset.GetLayer, name)) is None:
+            raise OSError(f"GDAL finds no layer {name}")
+        checked(table.GetLayerDefn)
+        with strict():
+            yield table
 
 
 def is_as_stored(layer: QgsVectorLayer) -> bool:
