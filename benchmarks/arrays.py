@@ -22,6 +22,7 @@ from .rows import Cost, Row, best_of, forget_peak, peak_megabytes
 MILLION = 10**6
 SIZES = (10**3, 10**5, MILLION, 10 * MILLION)
 CATALOG = "catalog-like"
+SPANNING_TREE = "quitefastmst's tree"
 # Each task, the peer that it is held against, and the share of the peer's time that it may take.
 TARGETS = {
     "DPS, radius given": ("dbscan", 1.0),
@@ -31,6 +32,9 @@ TARGETS = {
     "DensityPeaks": ("cKDTree", 0.5),
     "MutualNeighbours": ("cKDTree", 0.5),
     "Quadrant": ("cKDTree", 0.5),
+    "AutoCluster": (SPANNING_TREE, 1.5),
+    "HDBSCAN": (SPANNING_TREE, 1.0),
+    "OPTICS": (SPANNING_TREE, 8.0),
     "nearest_neighbours": ("quitefastmst", 0.5),
 }
 _KEPT = ExitStack()  # workers end with the measuring process
@@ -47,10 +51,12 @@ def _work(task: str, X: Array, options: dict[str, Any]) -> Callable[[], Any]:
         from scipy.spatial import cKDTree
 
         return lambda: cKDTree(X).query(X, 12, workers=2)
-    if task == "quitefastmst":
+    if task.startswith("quitefastmst"):
         import quitefastmst
 
         quitefastmst.omp_set_num_threads(2)
+        if task == SPANNING_TREE:
+            return partial(quitefastmst.mst_euclid, X, 9)  # it leaves out the point itself
         return partial(quitefastmst.knn_euclid, X, 10)
     if task.startswith("scikit-learn"):
         from sklearn.neighbors import NearestNeighbors
@@ -61,6 +67,7 @@ def _work(task: str, X: Array, options: dict[str, Any]) -> Callable[[], Any]:
         return partial(dc.nearest_neighbours, X, 10, workers=2)
     name, given, _ = task.partition(", radius")
     own = {"radius": radius} | ({"min_size": 10} if name == "DBSCAN" else {}) if given else {}
+    own |= {"min_samples": 10, "min_size": 10} if name in ("HDBSCAN", "OPTICS") else {}
     framed = options.pop("framed", False)
     model = getattr(dc, name)(**{"workers": 2, "execution": "threads"} | own | options)
     if model.execution == "processes":
@@ -193,7 +200,9 @@ def _plot(path: str) -> None:
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
     peers = sorted({peer for peer, _ in TARGETS.values()})
-    styles = [{"marker": "o"}] * len(TARGETS) + [{"color": "k", "ls": s} for s in ("--", ":", "-.")]
+    styles = [{"marker": "o"}] * len(TARGETS) + [
+        {"color": "k", "ls": s} for s in ("--", ":", "-.", "-")
+    ]
     for task, style in zip([*TARGETS, *peers], styles, strict=True):
         axes.loglog(SIZES, [cost(task, CATALOG, n).seconds for n in SIZES], label=task, **style)
     axes.set(xlabel="Points", ylabel="Seconds", title="Catalog-like arrays, two threads")

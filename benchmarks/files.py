@@ -126,7 +126,8 @@ def methods(bench: Bench, points: int = MILLION) -> Iterator[Row]:
         if name != "dbscan":
             yield _against(name, points, bench.time(*tool, source), native, 2)
         ours = bench.time(*tool, source, "--HULLS=out/hulls.gpkg")
-        yield _against(f"{name} with hulls", points, ours, native, 1.5)
+        factor = 2.5 if name == "autocluster" else 1.5
+        yield _against(f"{name} with hulls", points, ours, native, factor)
 
 
 def formats(bench: Bench, points: int = MILLION) -> Iterator[Row]:

@@ -95,7 +95,9 @@ def _cases() -> Iterator[Callable[[Fitted], Scores]]:
         X, truth = labelled.load(name)
         yield partial(_planar, name, Layer.of(X), truth)
     for kind in scenes.TUNING:
-        for X, truth in (scenes.draw(kind, seed) for seed in range(2 if kind is scenes.one_giant else 6)):
+        for X, truth in (
+            scenes.draw(kind, seed) for seed in range(2 if kind is scenes.one_giant else 6)
+        ):
             yield partial(_known, "scenes", scenes.overlap, kind.__name__, Layer.of(X), truth)
     for name, X, truth in shapes.suite(shapes.TUNING):
         if len(X) < 10_000:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..algorithms.specs.declaration import Method, Output
-from ..algorithms.specs.inputs import FILE, OPTIONS
+from ..algorithms.specs.declaration import Method, Output, Parameter
+from ..algorithms.specs.inputs import FILE, OPTIONS, WEIGHTS
 from . import libraries, parameters
 from .parameters import Source
 from .tool import Tool
@@ -19,13 +19,15 @@ NUM_CLUSTERS = Output("num_clusters", "integer", "How many clusters there are.")
 
 class Clustering(Tool):
     method: ClassVar[Method]
+    options: ClassVar[tuple[Parameter, ...]]
     section = "Clustering"
     layer_names = {"OUTPUT": "clusters", "HULLS": "hulls"}  # noqa: RUF012
 
     def __init_subclass__(cls) -> None:
         method = cls.method
         cls.title, cls.summary, cls.keywords = method.title, method.summary, method.tags
-        cls.declared = (*method.parameters, *OPTIONS, *FILE)
+        cls.options = tuple(each for each in OPTIONS if method.weights or each not in WEIGHTS)
+        cls.declared = (*method.parameters, *cls.options, *FILE)
         cls.returns = (NUM_CLUSTERS, *method.values)
 
     def destinations(self) -> Sequence[Any]:
@@ -63,7 +65,7 @@ class Clustering(Tool):
             source = job.inputs["INPUT"].open(job.values, feedback)
         with feedback.stage(0.1, 0.5 if nested else 0.8 if report else 1):
             result = pipeline.run(
-                source, estimator, job.pick(OPTIONS), feedback,
+                source, estimator, job.pick(self.options), feedback,
                 hulls=hulls, describing=report or nested,
                 rows=size_of(source), name=job.inputs["INPUT"].name,
             )  # fmt: skip

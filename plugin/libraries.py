@@ -43,7 +43,7 @@ LIBRARIES = {
         Library("matplotlib", "reports and sweep sheets"),
         Library("openpyxl", ".xlsx files as input"),
         Library("pyogrio", ".xls and .ods files as input"),
-        Library("pyarrow", "faster writing of large layers"),
+        Library("pyarrow", "Parquet files as input, and faster reading and writing"),
     )
 }
 FOR_ANY_RUN = ("numpy", "numba", "pyproj")

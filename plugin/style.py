@@ -35,7 +35,7 @@ _LISTED = 3  # clusters that a legend entry names
 class Style:
     """One category for each colour, so that 10,000 clusters draw as quickly as nine."""
 
-    colours: Mapping[int, int]  # by CLUSTER_ID
+    colours: Mapping[Any, Any]  # by CLUSTER_ID; None for nested clusters that are wider than any
 
     def apply(self, layer: QgsVectorLayer) -> None:
         if layer.geometryType() == Qgis.GeometryType.Point:
@@ -45,6 +45,8 @@ class Style:
             categories.append(QgsRendererCategory(None, background, "In no cluster"))
         else:
             categories = self._categories(_area)
+            if None in self.colours:
+                categories.insert(0, QgsRendererCategory(None, _area(BACKGROUND), "Wider zones"))
             _number(layer)
         renderer = QgsCategorizedSymbolRenderer(_field(layer, CLUSTER_COLOUR.name), categories)
         renderer.setUsingSymbolLevels(True)
@@ -54,7 +56,8 @@ class Style:
     def _categories(self, symbol: Any) -> list[QgsRendererCategory]:
         wearers: dict[int, list[int]] = {}
         for cluster, colour in self.colours.items():
-            wearers.setdefault(colour, []).append(cluster)
+            if cluster is not None:
+                wearers.setdefault(colour, []).append(cluster)
         return [
             QgsRendererCategory(colour, symbol(PALETTE[colour]), _legend(clusters))
             for colour, clusters in wearers.items()

@@ -18,7 +18,11 @@ INTRODUCTION = """\
 
 Every parameter and output of the toolbox. In Python, a parameter is the same name in lower case.
 A parameter with no default may be left empty. Distances are metres on the ground on every CRS."""
-SHARED = {"Clustering options": inputs.OPTIONS, "File options": inputs.FILE}
+SHARED = {
+    "Clustering options": tuple(each for each in inputs.OPTIONS if each not in inputs.WEIGHTS),
+    "Weight options": inputs.WEIGHTS,
+    "File options": inputs.FILE,
+}
 
 
 def link(heading: str) -> str:

@@ -73,7 +73,7 @@ class Groups:
     def batches(self, rows: int = 60_000, groups: int = 500) -> list[tuple[int, int]]:
         """Ranges of whole groups, each of about `rows` rows or `groups` groups."""
         load = self.starts[:-1] / rows + np.arange(len(self)) / groups
-        firsts = np.unique(load.astype(int), return_index=True)[1].tolist()
+        firsts = np.unique(load.astype(np.int64), return_index=True)[1].tolist()
         return list(zip(firsts, [*firsts[1:], len(self)], strict=False))
 
     def between(self, first: int, end: int) -> Groups:

@@ -54,7 +54,7 @@ def bin_width(magnitude: Array) -> float:
 
 def binned(magnitude: Array, width: float) -> Array:
     """The nearest multiple of `width`. 2.35 goes up, whichever side of it the nearest float is."""
-    return np.floor(magnitude / width + 0.5001).astype(int)
+    return np.floor(magnitude / width + 0.5001).astype(np.int64)
 
 
 def magnitude_columns(
@@ -130,7 +130,7 @@ def _gutenberg_richter(groups: Groups, magnitude: Array, width: float) -> dict[s
         found[:, trying[fits]] = np.array([complete, b, error, tail[:, 0]])[:, fits]
         trying = trying[~fits]
         first[trying] += 1
-    events = np.ma.masked_array(np.nan_to_num(found[3]).astype(int), np.isnan(found[3]))
+    events = np.ma.masked_array(np.nan_to_num(found[3]).astype(np.int64), np.isnan(found[3]))
     return {"MC": found[0], "B_VALUE": found[1], "B_ERROR": found[2], "B_EVENTS": events}
 
 

@@ -34,7 +34,6 @@ MIN_SIZE = 5
 
 class DBSCAN(Estimator):
     spec = methods.DBSCAN
-    weighted = True
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         stage = job.context.feedback.stage

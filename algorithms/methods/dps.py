@@ -38,7 +38,6 @@ ISOLATED, JOINED, UNCONFIRMED = range(3)
 
 class DPS(Estimator):
     spec = methods.DPS
-    weighted = True
     words: ClassVar = {"DPS_STAGE3": ("isolated", "joined", "unconfirmed")}
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:

@@ -19,7 +19,7 @@ from ..parallel.searches import Groups
 from ..parallel.space import Field, Scheduler, Space
 from ..parallel.threads import Threads
 from ..specs.declaration import Method, checked
-from ..specs.methods import METHODS
+from ..specs.methods import METHODS, weight_kind
 from ..table import Array, Column, Words
 from .job import Job, as_points, as_row_values
 from .outcome import Clustering, Context, Nesting
@@ -57,7 +57,6 @@ class Estimator:
     """Follows scikit-learn's habits without depending on it."""
 
     spec: ClassVar[Method]
-    weighted: ClassVar[bool] = False
     # The words behind the codes in each text field.
     words: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
@@ -111,7 +110,7 @@ class Estimator:
     ) -> Estimator:
         """Cluster the rows of X, and set `labels_` and the other attributes that end in `_`.
 
-        `sample_weight` counts each row that many times (DPS, DBSCAN). `values` are measurements
+        `sample_weight` counts each row that many times. `values` are measurements
         whose anomalies DPS is to find. `days` is each row's time, for DBSCAN's time window.
         """
         time_ms = None if days is None else np.rint(np.asarray(days, np.float64) * 86_400_000)
@@ -146,12 +145,11 @@ class Estimator:
         context, X = context or Context(), as_points(X)
         every = [self.settings(**changes) for changes in settings]
         weight = as_row_values(sample_weight, len(X), "sample_weight", least=0)
-        if weight is not None and not self.weighted:
-            raise DensiclustError(f"{type(self).__name__} takes no weights; use DPS or DBSCAN.")
+        for kind, given in (("values", context.values), ("counts", weight)):
+            if given is not None:
+                weight_kind(self.spec, kind)
         if weight is not None and len(X) and not weight.any():
             raise DensiclustError("Every sample_weight is zero; at least one row must count.")
-        if context.values is not None and self.spec.name != "dps":
-            raise DensiclustError(f"{type(self).__name__} takes no measured values; use DPS.")
         if not len(X):
             yield from (self._nothing() for _ in every)
             return

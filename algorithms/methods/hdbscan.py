@@ -25,7 +25,6 @@ from .neighbours import neighbour_lists
 
 class HDBSCAN(Estimator):
     spec = methods.HDBSCAN
-    weighted = True
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, runner = job.layout.space, job.scheduler.runner

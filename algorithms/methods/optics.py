@@ -25,7 +25,6 @@ from .neighbours import neighbour_lists
 
 class OPTICS(Estimator):
     spec = methods.OPTICS
-    weighted = True
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, min_samples, radius = job.layout.space, params["min_samples"], params["radius"]

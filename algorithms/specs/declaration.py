@@ -104,6 +104,16 @@ class Method:
     table: tuple[Output, ...] = ()  # the columns of the method's own table, if it has one
     cluster_fields: tuple[str, ...] = ()  # those of `fields` that describe a cluster, for its hull
     nested: bool = False  # whether it also gives the clusters within and round its own
+    # What a weight field can be to it: "counts" of points, measured "values". The first is usual.
+    weights: tuple[str, ...] = ()
+    on_dask: bool = False  # whether it can work on a layer that is held in parts
+    by_quadrants: bool = False  # whether it splits the map by east and north itself
+    bytes_per_point: int = 400  # the most memory that it takes for a point on a map
+    time_window: str | None = None  # the parameter that, if set, makes it need each point's time
+
+    def window_days(self, settings: Mapping[str, Any]) -> float | None:
+        """The time window among its checked parameters, if there is one."""
+        return settings[self.time_window] if self.time_window else None
 
 
 def checked(parameters: Sequence[Parameter], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -68,10 +68,18 @@ MAGNITUDE_FIELD = Parameter(
 )  # fmt: skip
 WEIGHT_FIELD = Parameter(
     "weight_field", "field", "Weight or value field",
-    "For DPS, a measured value such as Cu in ppm, whose highs become the clusters. For DPS and "
-    "DBSCAN it can also be a count of events at each point.",
+    "For DPS, a measured value such as Cu in ppm, whose highs become the clusters. For the other "
+    "methods, and for DPS if WEIGHT_KIND says so, a count of events at each point.",
     advanced=False,
 )  # fmt: skip
+WEIGHT_KIND = Parameter(
+    "weight_kind", "choice", "Weights are",
+    "values: measurements, corrected for sample spacing (DPS only). counts: a weight of 3 is "
+    "three points. With auto, DPS takes values and the other methods counts.",
+    default="auto", choices=("auto", "values", "counts"),
+)  # fmt: skip
+# The options that only a method which takes weights is offered.
+WEIGHTS = (WEIGHT_FIELD, WEIGHT_KIND)
 DATE_ORDER = Parameter(
     "date_order", "choice", "Order of day and month",
     "How to read a date such as 01/02/24: day first (dmy), month first (mdy) or year first (ymd). "
@@ -195,12 +203,7 @@ OPTIONS = (
     NO_DATA,
     *SELECTION,
     *REPEATS,
-    Parameter(
-        "weight_kind", "choice", "Weights are",
-        "values: measurements, corrected for sample spacing (DPS only). counts: a weight of 3 is "
-        "three points. With auto, DPS takes values and DBSCAN counts.",
-        default="auto", choices=("auto", "values", "counts"),
-    ),
+    WEIGHT_KIND,
     *ATTRIBUTES,
 )  # fmt: skip
 

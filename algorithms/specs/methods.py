@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from ..errors import DensiclustError
 from .declaration import Method, Output, Parameter
 from .outputs import SIGNIFICANCE
 
@@ -63,6 +66,7 @@ AUTOCLUSTER = Method(
     ),
     cluster_fields=(SIGNIFICANCE.name,),
     nested=True,
+    weights=("counts",),
 )  # fmt: skip
 
 DPS = Method(
@@ -152,6 +156,9 @@ DPS = Method(
         Output("passes", "integer", "How many passes took points."),
         Output("merge_radius", "number", "The joining distance of stage 3, in metres."),
     ),
+    weights=("values", "counts"),
+    on_dask=True,
+    bytes_per_point=150,
 )  # fmt: skip
 
 DENSITY_PEAKS = Method(
@@ -303,6 +310,8 @@ QUADRANT = Method(
         Output("min_size", "integer", "The minimum number of core points used."),
         Output("merge_radius", "number", "Sub-clusters this close were merged, in metres."),
     ),
+    on_dask=True,
+    by_quadrants=True,
 )  # fmt: skip
 
 DBSCAN = Method(
@@ -347,6 +356,9 @@ DBSCAN = Method(
         Output("radius", "number", "The radius used, in metres."),
         Output("min_size", "integer", "The minimum size used."),
     ),
+    weights=("counts",),
+    on_dask=True,
+    time_window="time_window_days",
 )  # fmt: skip
 
 HDBSCAN = Method(
@@ -393,6 +405,7 @@ HDBSCAN = Method(
         Output("min_size", "integer", "The minimum cluster size used."),
         Output("min_samples", "integer", "The number of points that measured density."),
     ),
+    weights=("counts",),
 )  # fmt: skip
 
 OPTICS = Method(
@@ -437,6 +450,7 @@ OPTICS = Method(
         Output("REACHDIST", "number", "The reachability distance in metres; NULL for the first."),
     ),
     values=(Output("min_samples", "integer", "The number of points that measured density."),),
+    weights=("counts",),
 )  # fmt: skip
 
 METHODS = {
@@ -445,3 +459,21 @@ METHODS = {
         AUTOCLUSTER, DPS, DENSITY_PEAKS, MUTUAL_NEIGHBOURS, QUADRANT, DBSCAN, HDBSCAN, OPTICS,
     )
 }  # fmt: skip
+DEFAULT_METHOD = AUTOCLUSTER
+
+
+def able(test: Callable[[Method], object], joiner: str = "or") -> str:
+    """The Python names of the methods that pass a test, as a phrase for a message."""
+    *names, last = (each.estimator for each in METHODS.values() if test(each))
+    return f"{', '.join(names)} {joiner} {last}" if names else last
+
+
+def weight_kind(method: Method, asked: str = "auto") -> str:
+    """Whether the method is to take weights as "values" or as "counts"."""
+    if asked == "values" and asked not in method.weights:
+        others = able(lambda each: "values" in each.weights)
+        raise DensiclustError(f"{method.estimator} takes no measured values; use {others}.")
+    if not method.weights:
+        others = able(lambda each: each.weights)
+        raise DensiclustError(f"{method.estimator} takes no weights; give none, or use {others}.")
+    return method.weights[0] if asked == "auto" else asked

@@ -21,7 +21,8 @@ from ..errors import DensiclustError
 from ..feedback import Feedback
 from ..methods.estimator import estimator_for
 from ..report.result import Result
-from ..specs.inputs import FILE
+from ..specs.inputs import FILE, OPTIONS
+from ..specs.methods import DEFAULT_METHOD, METHODS, able
 from ..table import Array, Column, Words
 from . import labelled, pipeline, sweeps
 
@@ -84,6 +85,15 @@ class Clusters:
         """A polygon and its statistics for each CLUSTER_ID."""
         return _hull_frame(self._described.hulls, self.points)  # type: ignore[arg-type]
 
+    @cached_property
+    def nested(self) -> gpd.GeoDataFrame:
+        """The clusters at several details, each with its PARENT_ID. `AutoCluster` gives them."""
+        if not self._result.method.nested:
+            raise DensiclustError(f"Only {able(lambda each: each.nested)} gives nested clusters.")
+        from .nested import nested_clusters
+
+        return _hull_frame(nested_clusters(self._result, self._feedback), self.points)
+
     @property
     def table(self) -> pd.DataFrame:
         """The method's own table; empty if it has none."""
@@ -134,11 +144,11 @@ class Settings:
 def cluster(data: Any, estimator: Any = None, **options: Any) -> Clusters:
     """Cluster a GeoDataFrame of points, or catalog files, with true distances on any CRS.
 
-    `estimator` is one of the five methods; DPS by default. `options` are the toolbox's parameters
+    `estimator` is a method, `AutoCluster` by default. `options` are the toolbox's parameters
     in lower case, such as `depth_field`, `time_scale`, `min_magnitude`, `weight_field`,
     `attribute_fields` and `hull_shape`. The input is left unchanged.
     """
-    feedback, method = Feedback(), _method(estimator)
+    feedback, method = Feedback(), _method(estimator, options)
     for name in options.keys() & method.get_params().keys():
         raise DensiclustError(
             f"{name} belongs to the method, so write dc.{method.spec.estimator}({name}=...)."
@@ -178,7 +188,7 @@ def sweep(data: Any, estimator: Any = None, **options: Any) -> Settings:
 
     The estimator holds the other parameters, and the other keywords are those of `cluster`.
     """
-    feedback, method = Feedback(), _method(estimator)
+    feedback, method = Feedback(), _method(estimator, options)
     varied = {name: options.pop(name) for name in list(options) if name in method.get_params()}
     source, options = _opened(data, options, feedback)
     drawn = find_spec("matplotlib") is not None
@@ -214,9 +224,23 @@ def _frame(source: Catalog | FrameSource) -> pd.DataFrame:
     return source.to_geodataframe() if isinstance(source, Catalog) else source.frame
 
 
-def _method(estimator: Any) -> Any:
-    if estimator is None or isinstance(estimator, str):
-        return estimator_for(estimator or "dps")
+def _method(estimator: Any, options: Mapping[str, Any]) -> Any:
+    """With no estimator, the default method, or else the first that takes what the call gives."""
+    if estimator is None:
+        # A weight field is taken for measured values unless it is said to hold counts.
+        measured = options.get("weight_field") and options.get("weight_kind") != "counts"
+        own = options.keys() - {each.name for each in (*OPTIONS, *FILE)}
+        return next(
+            (
+                estimator_for(each.name)
+                for each in (DEFAULT_METHOD, *METHODS.values())
+                if own <= {p.name for p in each.parameters}
+                and (not measured or "values" in each.weights)
+            ),
+            estimator_for(DEFAULT_METHOD.name),
+        )
+    if isinstance(estimator, str):
+        return estimator_for(estimator)
     if isinstance(estimator, type) or not hasattr(estimator, "spec"):
         raise DensiclustError(f"{estimator!r} is no densiclust method; give one such as dc.DPS().")
     return estimator

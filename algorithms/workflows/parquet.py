@@ -35,6 +35,7 @@ from ..spatial.runner import Runner
 from ..specs import outputs
 from ..specs.declaration import checked
 from ..specs.inputs import OPTIONS
+from ..specs.methods import able
 from ..table import Array, Column, Words
 
 try:
@@ -44,7 +45,6 @@ try:
 except ImportError as error:
     raise DensiclustError(f"cluster_parquet needs {error.name}; install the dask extra.") from error
 
-_METHODS = ("dps", "dbscan", "quadrant")
 _HULLS_IN_A_FILE = 5000
 
 
@@ -79,8 +79,9 @@ def cluster_parquet(
     """
     given = {"hull_shape": hull_shape, "depth_field": depth_field, "vertical_scale": vertical_scale}
     options, params, feedback = checked(OPTIONS, given), estimator.settings(), Feedback()
-    if estimator.spec.name not in _METHODS or params.get("time_window_days") is not None:
-        raise DensiclustError("Only DPS, Quadrant, and DBSCAN with no time window run on Dask.")
+    if not estimator.spec.on_dask or estimator.spec.window_days(params) is not None:
+        methods = able(lambda each: each.on_dask, "and")
+        raise DensiclustError(f"Only {methods} run on Dask, and with no time window.")
     try:
         scheduler = DaskScheduler(client or distributed.get_client(), feedback)
     except ValueError:
@@ -102,7 +103,7 @@ def cluster_parquet(
         sample = np.concatenate(blocks.gather(blocks.each(outermost, xy)))
         frame = ground_frame(sample, dataset.crs, feedback, workers=1)  # Dask fills the cores
 
-        planned = estimator.spec.name == "quadrant" or frame.kind == "globe"
+        planned = estimator.spec.by_quadrants or frame.kind == "globe"
         rows = blocks.each(_rows, xy, depth_km, frame, options["vertical_scale"], planned)
         context = Context(feedback, attributes=False, dimension=2 + bool(depth))
         found = estimator.find(Job(scheduler, rows, context, rows_per_part, [params]), params)

@@ -52,7 +52,7 @@ def run(
                 options,
                 feedback,
                 describing=hulls or describing,
-                windowed=parameters.get("time_window_days") is not None,
+                window_days=estimator.spec.window_days(parameters),
             )
         with feedback.stage(0.2, clustered):
             clustering = estimator.run(problem.X, problem.counts, problem.context)

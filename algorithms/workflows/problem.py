@@ -20,14 +20,13 @@ from ..geo.frame import Frame, ground_frame
 from ..geo.measures import Measures
 from ..methods.outcome import Context
 from ..specs.inputs import MAX_DIMENSIONS, MAX_POINTS
+from ..specs.methods import weight_kind
 from ..table import Array, PointSource
 from .events import Events, choose_events, unplaced
 from .fields import Fields, read_fields
-from .weights import measurements, unusable, weight_kind
+from .weights import measurements, unusable
 
-# Memory for a point on a map, and for each further axis: read, scaled, and sorted in the index.
-_BYTES = {"dps": 150}
-_OTHER_BYTES = 400
+# Memory for each axis beyond those of a map: read, scaled, and sorted in the index.
 _AXIS_BYTES = 32
 # Worker processes get a copy of each step's arrays.
 _WITH_PROCESSES = 1.6
@@ -59,7 +58,7 @@ def check_size(rows: int, estimator: Any, options: Mapping[str, Any]) -> None:
             f"{rows:,} points are over the limit of {MAX_POINTS:,} for one machine, so save them "
             "as GeoParquet and use dc.cluster_parquet on Dask."
         )
-    each = _BYTES.get(estimator.spec.name, _OTHER_BYTES) + _AXIS_BYTES * axes
+    each = estimator.spec.bytes_per_point + _AXIS_BYTES * axes
     copies = _WITH_PROCESSES if estimator.uses_processes(rows) else 1
     require(rows * each * copies, f"Clustering {rows:,} points with {estimator.spec.estimator}")
 
@@ -71,10 +70,11 @@ def pose(
     feedback: Feedback,
     *,
     describing: bool,
-    windowed: bool,
+    window_days: float | None,
 ) -> Problem:
-    """`describing`: statistics will be wanted. `windowed`: the method has a time window."""
-    kind = weight_kind(estimator, options["weight_kind"]) if options["weight_field"] else None
+    """`describing`: statistics will be wanted. `window_days`: the method's time window."""
+    windowed, window_name = window_days is not None, estimator.spec.time_window
+    kind = weight_kind(estimator.spec, options["weight_kind"]) if options["weight_field"] else None
     wanted = options["attribute_fields"] or ()
     names = list(dict.fromkeys(named(source.field_names, n, "attribute_fields") for n in wanted))
     on_map = not names or options["location_weight"] > 0
@@ -86,13 +86,12 @@ def pose(
         deep = timed = False
     needs = selection.wanted(options)
     if timed or windowed:
-        needs["time"] = "time_scale" if timed else "time_window_days"
+        needs["time"] = "time_scale" if timed else window_name
 
     fields = read_fields(source, options, feedback, needs=needs, describing=describing, extra=names)
     check_size(len(fields.xy), estimator, options)
-    if windowed and fields.measures.time is not None:
-        days = estimator.settings()["time_window_days"]
-        selection.check_window(fields.measures.time, days, "TIME_WINDOW_DAYS")
+    if window_days is not None and fields.measures.time is not None:
+        selection.check_window(fields.measures.time, window_days, window_name.upper())
     weights = measurements(fields.columns, fields.names["weight"]) if kind else None
     attributes = _attributes(fields, names)
     nowhere = unplaced(fields.xy)

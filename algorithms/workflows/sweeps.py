@@ -71,10 +71,11 @@ def sweep(
     options = checked(OPTIONS, options)
     grid = _grid(estimator, varied)
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    windowed = estimator.settings(**settings[0]).get("time_window_days") is not None
+    windows = (estimator.spec.window_days(estimator.settings(**each)) for each in settings)
+    days = min((each for each in windows if each is not None), default=None)
     check_size(rows, estimator, options)
     with feedback.stage(0.0, 0.1):
-        problem = pose(source, estimator, options, feedback, describing=False, windowed=windowed)
+        problem = pose(source, estimator, options, feedback, describing=False, window_days=days)
     maps = None
     if sheet and not problem.placed:
         feedback.warn("The layer has no geometry, so there is no sheet of maps.")

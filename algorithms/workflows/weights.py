@@ -3,29 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from ..catalogs.columns import Columns
 from ..catalogs.placeholders import with_detection_limits
-from ..errors import DensiclustError
 from ..table import Array
-
-
-def weight_kind(estimator: Any, asked: str) -> str:
-    """Whether the method is to take the weight field as "values" or as "counts"."""
-    title = estimator.spec.estimator
-    if not estimator.weighted:
-        raise DensiclustError(
-            f"{title} takes no weights, so leave WEIGHT_FIELD empty, or use DPS or DBSCAN."
-        )
-    takes_values = estimator.spec.name == "dps"
-    if asked == "values" and not takes_values:
-        raise DensiclustError(
-            f"{title} takes weights only as counts, so use DPS for measured values."
-        )
-    return "values" if takes_values and asked != "counts" else "counts"
 
 
 def measurements(columns: Columns, name: str) -> Array:

@@ -33,7 +33,6 @@ EVEN_SCATTER = "The points look evenly scattered: no part stands out from sampli
 
 class AutoCluster(Estimator):
     spec = methods.AUTOCLUSTER
-    weighted = True
 
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, detail = job.layout.space, params["detail"]

@@ -14,7 +14,7 @@ from ...spatial.condensed import topmost
 from ...spatial.kernel import kernel
 from ...spatial.runner import Runner
 from ...table import Array
-from .constants import MIN_SIZE, REMOTE, Fitted
+from .constants import ALIGNED, LEVEL, MIN_SIZE, NOT_ROUND, REMOTE, Fitted
 from .density import Density
 from .shapes import Shapes
 
@@ -42,13 +42,13 @@ def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner
     tree, clusters = density.tree, 1
     # One heavy point offers chance no more trials than a small cluster does.
     total = float(np.minimum(density.weight, MIN_SIZE).sum())
+    worst = shapes._replace(end_to_end=np.ones(len(shapes.size)), roundest=shapes.elongation)
     # As in the control of false discoveries, the more clusters are found, the less the next needs.
     for _ in range(_ROUNDS):
         significance, lasting = (
-            shapes.height / chance_height(shapes, total / np.sqrt(clusters), apart, fitted)
-            for apart in (shapes.end_to_end, 1.0)
+            shapes.height / density.noise / chance_height(each, total / np.sqrt(clusters), fitted)
+            for each in (shapes, worst)
         )
-        significance, lasting = significance / density.noise, lasting / density.noise
         branch, absorbed, top, parts = runner.call(
             _prune, tree.parent, tree.formed, significance, lasting
         )
@@ -77,19 +77,23 @@ def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner
     )
 
 
-def chance_height(shapes: Shapes, total: float, end_to_end: Array | float, fitted: Fitted) -> Array:
+def chance_height(shapes: Shapes, total: float, fitted: Fitted) -> Array:
     """The height that even scatter of `total` points seldom gives a group of each shape.
 
-    A small group can be dense by chance. A thin one, however long, can be cut off by a chance gap,
-    but only from a group that continues it. Both grow with the log of the number of trials.
+    A small group can be dense by chance, and a thin one can be cut off by a chance gap; both grow
+    with the log of the number of trials. A stretch of an even band is also cut off wherever the
+    band narrows. Neither cut parts groups that lie side by side.
     """
     # Once a band is narrower than the neighbours of a point reach, it is cut no more easily.
     section = np.maximum(np.minimum(shapes.section, 2 * shapes.size), 2 * MIN_SIZE)
     groups, cuts = (np.log(np.maximum(total / each, 1)) for each in (shapes.size, section))
     small = fitted.chance_small * np.sqrt((groups + 0.1) / shapes.size)
-    thin = np.maximum(1 - fitted.compact / shapes.elongation, 0) * end_to_end**2
-    cut_off = thin * cuts * (fitted.chance_thin / section**2 + fitted.chance_neck * thin**2)
-    return np.log1p(np.hypot(fitted.chance_any, small) + cut_off)
+    thin = np.maximum(1 - fitted.compact / shapes.elongation, 0) * shapes.end_to_end**2
+    gap = fitted.chance_thin * thin * cuts / section**2
+    neck = fitted.chance_neck * np.interp(shapes.unevenness, LEVEL, (1, 0))
+    neck *= np.interp(shapes.roundest, NOT_ROUND, (0, 1))
+    neck *= np.interp(shapes.end_to_end, ALIGNED, (0, 1))
+    return np.log1p(np.hypot(fitted.chance_any, small) + np.maximum(gap, neck))
 
 
 @kernel

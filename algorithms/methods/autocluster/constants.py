@@ -11,25 +11,25 @@ from typing import NamedTuple
 
 class Fitted(NamedTuple):
     # The terms of the height that chance can give a group: any, a small one, a thin one that a gap
-    # cuts off, and a long one that narrows to a neck.
-    chance_any: float = 0.72
-    chance_small: float = 3.0
-    chance_thin: float = 400.0
-    chance_neck: float = 1.5
+    # cuts off, and a stretch of an even band that narrows.
+    chance_any: float = 0.7
+    chance_small: float = 2.67
+    chance_thin: float = 993.0
+    chance_neck: float = 2.06
     # A group is thin in so far as its elongation exceeds this; that of a disc is 1.
-    compact: float = 0.5
+    compact: float = 0.373
     # A zone stays whole if it is this many times as isolated as its most distinct part.
-    cohesion: float = 3.0
+    cohesion: float = 3.25
     # A part's height counts in proportion to this power of its share of the zone.
-    share_power: float = 0.135
+    share_power: float = 0.077
     # Background begins where a halving of density brings in this many times the last one's points,
-    background_rise: float = 3.0
+    background_rise: float = 2.52
     # unless those points themselves stand this high above their surroundings.
-    background_height: float = 1.5
+    background_height: float = 1.6
     # A member is at most this far below the saddle to the next cluster.
-    flank_depth: float = 1.7
+    flank_depth: float = 1.28
     # Near or below that saddle, it is at most this far below the median density of its cluster.
-    contrast: float = 3.0
+    contrast: float = 2.95
 
 
 FITTED = Fitted()
@@ -52,3 +52,6 @@ WIDEST = 2.5
 EVEN = 0.72
 # It is a slope if a plane explains more than this share of the variance of log density.
 SLOPE = 0.4
+# A neck in an even band: over these ranges its term fades in, as the rounder side's elongation and
+# their end-to-end measure rise, and as the deviation of the whole band's log density falls.
+NOT_ROUND, ALIGNED, LEVEL = (0.8, 1.1), (0.15, 0.35), (0.5, 0.62)

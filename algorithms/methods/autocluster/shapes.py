@@ -12,6 +12,9 @@ from ...spatial.runner import Runner
 from ...table import Array
 from .density import Density
 
+# The distance to the last neighbour, in core distances.
+_LAST_NEIGHBOUR = 1.15
+
 
 class Shapes(NamedTuple):
     """Each array has an item for each node, as it is when it meets another."""
@@ -25,6 +28,8 @@ class Shapes(NamedTuple):
     section: Array  # about how many points a cut across it would pass, as thick as a core distance
     elongation: Array  # 1 for a disc, and about half of length over width for a band
     end_to_end: Array  # 1 if it continues the group that it meets, 0 if they lie side by side
+    roundest: Array  # the lower elongation of the two
+    unevenness: Array  # the deviation of log density in the body that they soon join
 
 
 def shapes_of(density: Density, runner: Runner) -> Shapes:
@@ -42,12 +47,33 @@ def shapes_of(density: Density, runner: Runner) -> Shapes:
 
     basin = runner.take(tree.node, density.summit)
     mass, variance, apart = runner.call(_moments, tree.parent, basin, density.coordinates, weight)
-    logs = np.bincount(basin, weight * np.log(density.core / tree.formed[-1]), len(size))
-    core = tree.formed[-1] * np.exp(subtree_sums(tree.parent, logs[:, None])[:, 0] / mass)
+    logs = np.log(density.core / tree.formed[-1])
+    sums = [np.bincount(basin, weight * each, len(size)) for each in (logs, logs * logs)]
+    mean, squares = runner.call(subtree_sums, tree.parent, np.column_stack(sums)).T / mass
+    core, uneven = tree.formed[-1] * np.exp(mean), np.sqrt(np.maximum(squares - mean * mean, 0))
+    core *= _LAST_NEIGHBOUR
     radius = np.maximum(np.sqrt(variance), core / mass)
-    section = np.maximum(1.15 * mass * core / radius, 1)
-    elongation = 2 * (density.found.shape[1] - 1) * mass / section**2
-    return Shapes(size, size - own[:, 0], depth, height, radius, section, elongation, apart)
+    section = np.maximum(mass * core / radius, 1)
+    # Against a ball that holds as many points at the same density, in the group's own dimension.
+    dimension = np.clip(1 / spread, 2, max(density.coordinates.shape[1], 2))
+    ball = core * (mass / (density.found.shape[1] - 1)) ** (1 / dimension)
+    elongation = (radius / ball) ** 2 * (dimension + 2) / dimension
+    roundest = np.full(len(size), np.inf)
+    np.minimum.at(roundest, tree.parent[:-1], elongation[:-1])
+    uneven = (uneven / spread / density.noise)[runner.call(_bodies, tree.parent, tree.formed)]
+    basins = (radius, section, elongation, apart, roundest[tree.parent], uneven)
+    return Shapes(size, size - own[:, 0], depth, height, *basins)
+
+
+@kernel
+def _bodies(parent: Array, formed: Array) -> Array:
+    """For each node, the ancestor that it reaches before the length has to double at one step."""
+    body = np.empty(len(parent), np.int32)
+    for node in range(len(parent) - 1, -1, -1):
+        above = parent[node] if parent[node] >= 0 else node
+        goes_on = parent[above] >= 0 and formed[parent[above]] < 2 * formed[above]
+        body[node] = body[above] if goes_on else above
+    return body
 
 
 @kernel
