@@ -20,7 +20,12 @@ import numpy as np
 
 from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.methods.agreement import ari
-from densiclust.algorithms.methods.autocluster.constants import FITTED, MIN_SIZE, Fitted
+from densiclust.algorithms.methods.autocluster.constants import (
+    CONTINENT_M,
+    FITTED,
+    MIN_SIZE,
+    Fitted,
+)
 from densiclust.algorithms.methods.autocluster.hierarchy import Hierarchy
 from densiclust.algorithms.spatial.index import Index, rows_on_points
 from densiclust.algorithms.spatial.runner import Runner
@@ -48,10 +53,10 @@ class Layer(NamedTuple):
     position: Array
 
     @classmethod
-    def of(cls, X: Array) -> Layer:
+    def of(cls, X: Array, widest: float = np.inf) -> Layer:
         index, position = Index.build(X, Runner())
         weight = rows_on_points(position, len(index))
-        return cls(Hierarchy.of(index, weight, MIN_SIZE, Feedback()), position)
+        return cls(Hierarchy.of(index, weight, MIN_SIZE, Feedback(), widest), position)
 
     def labels(self, fitted: Fitted) -> tuple[Array, Array]:
         """Without and with `label_all`."""
@@ -108,7 +113,8 @@ def _cases() -> Iterator[Callable[[Fitted], Scores]]:
     for name in (*(each[0] for each in sequences.SEQUENCES.values()), *sequences.OTHERS):
         X = sequences.catalog(name).X
         samples = (sequences.thinned(len(X), seed) for seed in range(5))
-        yield partial(_real, name, Layer.of(X), [(kept, Layer.of(X[kept])) for kept in samples])
+        layer = partial(Layer.of, widest=CONTINENT_M if X.shape[1] == 3 else np.inf)
+        yield partial(_real, name, layer(X), [(kept, layer(X[kept])) for kept in samples])
 
 
 def _means(cases: list[Callable[[Fitted], Scores]], fitted: Fitted) -> dict[str, dict[str, float]]:

@@ -86,7 +86,7 @@ def catalogs() -> None:
     print(f"| Target | | | {SHARE_TARGET:.0%} | {STEADINESS_TARGET} | {FAR_TARGET} |")
     known = {each[0]: title for title, each in sequences.SEQUENCES.items()}
     for name in (*known, *sequences.OTHERS):
-        X, fit = sequences.catalog(name).X, dc.AutoCluster().fit_predict
+        X, fit = sequences.catalog(name).X, sequences.clusters
         labels, samples = fit(X), (sequences.thinned(len(X), seed) for seed in SEEDS)
         steady = [ari(labels[kept], fit(X[kept])) for kept in samples]
         far = np.random.default_rng(100).normal(3 * np.abs(X).max(), 2000, (300, X.shape[1]))

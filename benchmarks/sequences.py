@@ -10,6 +10,7 @@ import numpy as np
 import densiclust as dc
 from densiclust.algorithms.feedback import Feedback
 from densiclust.algorithms.geo.frame import ground_frame
+from densiclust.algorithms.methods.outcome import Context
 from densiclust.algorithms.table import Array
 
 from .labelled import DATA
@@ -40,6 +41,11 @@ def catalog(name: str) -> Catalog:
     X = ground_frame(lonlat, events.crs.to_wkt(), Feedback(), 1).metres(lonlat)
     time = events["time"].dt.tz_localize(None).to_numpy() if "time" in events else None
     return Catalog(X, lonlat, time, events["magnitude"].to_numpy(float, na_value=-9))
+
+
+def clusters(X: Array) -> Array:
+    """The automatic clusters of a catalog's points, as the toolbox finds them."""
+    return dc.AutoCluster().run(X, context=Context(on_globe=X.shape[1] == 3)).labels
 
 
 def share_with_main_shock(sequence: str, labels: Array) -> float:

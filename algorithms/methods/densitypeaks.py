@@ -28,7 +28,7 @@ from .reference import reference_of
 
 K = 12
 # The values of K that are tried when the centres are chosen from the data.
-_TRIED = (K, 8, 5, 18)
+_TRIED = (K, 8, 5, 10, 6, 15, 20)
 CENTRE, CORE, OUTLIER = range(3)
 
 
@@ -105,9 +105,11 @@ def _matching(job: Job, params: dict[str, Any]) -> tuple[int, int, float | None]
     found, best = len(reference.sizes), (-1.0, params["k"] or K, 1, 0.0)
     if reference.is_even("they form one cluster") or not found:
         return best[1], 1, None
-    counts = {round(found * each) for each in (0.8, 0.9, 1.1, 1.25)} | {found + 1, found + 2}
+    counts = {round(found * each) for each in (0.8, 0.9, 1.1, 1.25)} | {
+        *range(found - 1, found + 5)
+    }
     # Longer lists of neighbours would cost a large layer too much memory.
-    for k in [params["k"]] if params["k"] else _TRIED[: None if reference.whole else -1]:
+    for k in [params["k"]] if params["k"] else _TRIED[: None if reference.whole else 3]:
         with reference.space.feedback.stage(0, 0):
             graph = _graph(reference.job, k, params)
             for count in sorted(counts | {found}, key=lambda each: (abs(each - found), each)):

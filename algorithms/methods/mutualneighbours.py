@@ -19,6 +19,7 @@ from ..parallel.searches import Groups
 from ..parallel.space import Field, Scheduler, Space
 from ..parallel.threads import Threads
 from ..spatial.components import linked_sets
+from ..spatial.nearest import nearest
 from ..specs import methods
 from ..table import Array, Column
 from . import links
@@ -30,7 +31,7 @@ from .reference import Reference, reference_of
 SMALL, LIMIT = 10, 10
 # The limits that are tried with no parameter set, and the last in the table. A large layer tries
 # only the first row, since longer lists of neighbours would cost too much memory.
-TRIED = ((12, 11, 10, 9, 8, 7, 6), (14, 16, 18, 21, 24))
+TRIED = ((12, 11, 10, 9, 8, 7, 6), (14, 16, 19, 24, 32, 48))
 TABULATED = 24
 
 
@@ -56,7 +57,7 @@ class MutualNeighbours(Estimator):
             with stage(0.05, 0.2):
                 reference = reference_of(job, space)
                 even = reference.is_even("they form one cluster")
-                limit, small = (TRIED[0][0], None) if even else _matching(reference)
+                limit, small = (TRIED[0][0], None) if even else _matching(reference, space)
         limit, small = limit or LIMIT, SMALL if small is None else small
         with stage(0.2, 0.9):
             pairs = _pairs(space, max(limit, *(each["mnv_limit"] or 0 for each in job.settings)))
@@ -96,7 +97,7 @@ def _joined(
     return _votes(space, pairs, limit, linked, size, large)[linked], large[linked]
 
 
-def _matching(reference: Reference) -> tuple[int, int]:
+def _matching(reference: Reference, layer: Space) -> tuple[int, int]:
     """The limit and the size of a small cluster that match the automatic clusters."""
     if reference.core is None:
         return LIMIT, SMALL
@@ -110,12 +111,27 @@ def _matching(reference: Reference) -> tuple[int, int]:
         for small in sizes:
             scores[limit, small] = reference.match(_joined(space, pairs, limit, linked, small)[0])
     limit, small = max(scores, key=scores.__getitem__)
-    return limit, small * reference.thinning
+    if reference.thinning == 1:
+        return limit, small
+    # Ranks link a denser layer differently, so the limit is judged again on the layer's own links.
+    small, pairs = small * reference.thinning, _pairs(layer, max(limits))
+    place = nearest(space.parts[0].index, layer.parts[0].index)[1]
+
+    scores.clear()
+    for limit in limits:
+        linked = layer.scheduler.runner.call(linked_sets, layer.size, *pairs.links(0, limit).T)
+        size = np.bincount(linked, layer.weight[0])
+        for each in (small, small // 2, small // 4):
+            numbers = np.where(size > each, np.cumsum(size > each) - 1, -1)
+            scores[limit, each] = reference.match(numbers[linked[place]])
+    return max(scores, key=scores.__getitem__)
 
 
 def _pairs(space: Space, limit: int) -> Pairs:
     """The pairs with mnv up to `limit`, found only once."""
-    return space.keep(("pairs", limit), partial(_find_pairs, space, limit))
+    if space.kept.get("limit", 0) < limit:
+        space.kept["pairs"], space.kept["limit"] = _find_pairs(space, limit), limit
+    return space.kept["pairs"]
 
 
 def _find_pairs(space: Space, limit: int) -> Pairs:

@@ -24,6 +24,8 @@ class Context:
     attributes: bool | None = None
     # An upper limit on the dimension of the data, if X has more axes: the globe's surface has 2.
     dimension: int | None = None
+    # True if X is in metres on a globe, with no axis for time or attributes.
+    on_globe: bool = False
     # Gives (n, 2) east and north metres that do not depend on the CRS. None: X's first two axes.
     east_north: Callable[[], Array] | None = None
     # Gives the longer of their two ranges, which takes less time than they do.

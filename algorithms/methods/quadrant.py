@@ -193,8 +193,13 @@ def _mark_outline(plan: Array, group: Array, groups: int, outline: Array) -> Non
 
 
 def _dissolve(space: Space, groups: Groups, min_size: int) -> Groups:
-    """Drop the clusters with fewer core points, except the largest."""
+    """Drop the clusters with fewer core points, except the largest.
+
+    Equally large ones all stay, unless `min_size` is the whole layer, which asks for one cluster.
+    """
     size = searches.totals(space, groups, space.weight)
+    if min_size >= space.total_weight:
+        return searches.only(space, groups, np.arange(len(size)) == size.argmax())
     return searches.only(space, groups, size >= min(min_size, size.max()))
 
 

@@ -147,6 +147,7 @@ def pose(
         values=measures.value if kind == "values" else None,
         attributes=bool(names),
         dimension=None if names else 2 + deep + timed,
+        on_globe=frame.kind == "globe" and not (names or timed),
         east_north=None if names else partial(frame.plan, xy, X),
         extent_m=None if names else partial(frame.extent_m, xy, X),
     )

@@ -163,7 +163,7 @@ def test_a_collapse_runs_through_every_tile():
 
 
 @pytest.mark.parametrize(
-    "params", [{"radius": 1, "q": -2}, {"alpha": 1, "beta": 0}, {"keep_passes": 2}]
+    "params", [{"radius": 1, "q": -2}, {"alpha": 1, "beta": 0.5}, {"keep_passes": 2}]
 )
 def test_settings_that_contradict_each_other_are_refused(params):
     with pytest.raises(dc.DensiclustError, match=next(iter(params))):

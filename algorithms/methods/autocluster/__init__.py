@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -24,7 +25,7 @@ from ...table import Array
 from ..estimator import Estimator, Found, roles
 from ..job import Job
 from ..outcome import Nesting
-from .constants import MIN_SIZE
+from .constants import CONTINENT_M, MIN_SIZE
 from .hierarchy import DETAIL, Hierarchy, default_min_size
 from .membership import Membership
 
@@ -38,8 +39,9 @@ class AutoCluster(Estimator):
         space, detail = job.layout.space, params["detail"]
         (part,), counted = space.parts, space.weight[0] > 0
         min_size = params["min_size"] or default_min_size(np.count_nonzero(counted))
+        widest = CONTINENT_M if job.context.on_globe else math.inf
         with space.feedback.stage(0.05, 0.95):
-            found, hierarchy = automatic_clusters(space, min_size, detail)
+            found, hierarchy = automatic_clusters(space, min_size, detail, widest)
 
         def to_points(values: Array, rest: float) -> Array:
             return values if counted.all() else part.index.runner.put(values, counted, rest)
@@ -78,7 +80,7 @@ class AutoCluster(Estimator):
 
 
 def automatic_clusters(
-    space: Space, min_size: int, detail: float = DETAIL
+    space: Space, min_size: int, detail: float = DETAIL, widest: float = math.inf
 ) -> tuple[Membership, Hierarchy | None]:
     """The clusters among the points of one part whose weight is above zero."""
     (part,), counted = space.parts, space.weight[0] > 0
@@ -88,7 +90,7 @@ def automatic_clusters(
         cluster = np.where(weight >= min_size, np.arange(len(weight)), -1).astype(np.int32)
         return Membership(cluster, cluster, 1.0 * (cluster >= 0), weight * np.nan), None
     if space.kept.get("min_size") != min_size:
-        given = (part.index.subset(counted), weight, min_size, space.feedback)
+        given = (part.index.subset(counted), weight, min_size, space.feedback, widest)
         space.kept["hierarchy"], space.kept["min_size"] = Hierarchy.of(*given), min_size
     return space.kept["hierarchy"].clusters(detail), space.kept["hierarchy"]
 

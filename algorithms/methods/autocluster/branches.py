@@ -38,11 +38,16 @@ class Branches(NamedTuple):
         return topmost(self.parent, (self.cohesion > cohesion) | np.isinf(self.formed))
 
 
-def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner) -> Branches:
+def branches_of(
+    density: Density, shapes: Shapes, widest: float, fitted: Fitted, runner: Runner
+) -> Branches:
+    """An uneven group whose radius of gyration is over `widest` is divided more readily."""
     tree, clusters = density.tree, 1
+    vast = (shapes.radius > widest) & (shapes.unevenness > LEVEL[1])
+    shapes = shapes._replace(end_to_end=np.where(vast[tree.parent], 0, shapes.end_to_end))
     # One heavy point offers chance no more trials than a small cluster does.
     total = float(np.minimum(density.weight, MIN_SIZE).sum())
-    worst = shapes._replace(end_to_end=np.ones(len(shapes.size)), roundest=shapes.elongation)
+    worst = shapes._replace(end_to_end=1.0 - vast[tree.parent], roundest=shapes.elongation)
     # As in the control of false discoveries, the more clusters are found, the less the next needs.
     for _ in range(_ROUNDS):
         significance, lasting = (
@@ -62,6 +67,7 @@ def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner
     isolation, region = runner.call(
         _isolation, tree.parent, formed, shapes.size, shapes.first_size, alone
     )
+    surroundings, isolation = isolation[tree.parent[top]], np.where(vast, 0, isolation)
     weight = shapes.size[top] ** fitted.share_power
     distinct = runner.call(_most_distinct, parent, shapes.depth[top] * weight) / weight
     level = np.maximum(tree.entered, runner.take(absorbed, tree.node))
@@ -72,7 +78,7 @@ def branches_of(density: Density, shapes: Shapes, fitted: Fitted, runner: Runner
         formed=np.where(leaf, -np.inf, formed[parts[top]]),
         ended=np.where(region[top], -np.inf, formed[tree.parent[top]]),
         significance=significance[top],
-        surroundings=isolation[tree.parent[top]],
+        surroundings=surroundings,
         cohesion=np.where(leaf, np.inf, isolation[parts[top]] / np.maximum(distinct, 1e-12)),
     )
 

@@ -37,17 +37,25 @@ class Hierarchy:
     shapes: Shapes
     min_size: int
     runner: Runner
+    widest: float = math.inf  # see `branches_of`
     fitted: Fitted = FITTED
 
     @classmethod
-    def of(cls, index: Index, weight: Array, min_size: int, feedback: Feedback) -> Hierarchy:
+    def of(
+        cls,
+        index: Index,
+        weight: Array,
+        min_size: int,
+        feedback: Feedback,
+        widest: float = math.inf,
+    ) -> Hierarchy:
         """There must be at least `min_size` points or ten, each with a weight above zero."""
         density = density_of(index, weight, min_size, feedback)
-        return cls(density, shapes_of(density, index.runner), min_size, index.runner)
+        return cls(density, shapes_of(density, index.runner), min_size, index.runner, widest)
 
     @cached_property
     def branches(self) -> Branches:
-        return branches_of(self.density, self.shapes, self.fitted, self.runner)
+        return branches_of(self.density, self.shapes, self.widest, self.fitted, self.runner)
 
     @property
     def core(self) -> Array:
@@ -56,8 +64,9 @@ class Hierarchy:
         return core if place is None else core[place]
 
     def clusters(self, detail: float = DETAIL) -> Membership:
-        given = (self.branches, self._cohesion(detail), self.min_size, self.fitted, self.runner)
-        found, place = membership_of(self.density, *given), self.density.place
+        given = (self.branches, self._cohesion(detail), self.min_size, 2 * self.widest)
+        found = membership_of(self.density, *given, self.fitted, self.runner)
+        place = self.density.place
         if place is None:
             return found
         return Membership(*(each[place] for each in found[:3]), found.significance)

@@ -38,15 +38,20 @@ def membership_of(
     branches: Branches,
     cohesion: float,
     min_size: int,
+    reach: float,
     fitted: Fitted,
     runner: Runner,
 ) -> Membership:
+    """No member lies more than `reach` from the densest point of its cluster."""
     chosen, count = branches.chosen(cohesion), len(branches.parent)
     seeds = runner.take(chosen, branches.branch)
     basin, level = _basins(density, seeds, branches.level.copy(), runner)
-    lists = (sorted_order(runner, density.core), basin, density.core, density.weight)
+    order = sorted_order(runner, density.core)
+    lists = (order, basin, density.core, density.weight)
     limit, on_background = runner.call(_limits, *lists, branches, density.dimension, fitted)
     cluster = np.where(level <= runner.take(limit, basin), basin, np.int32(-1))
+    if reach < np.inf:
+        runner.call(_keep_near_peaks, order, density.coordinates, reach, count, cluster)
 
     significance = branches.significance.copy()
     rows = np.bincount(cluster + 1, density.weight, count + 1)[1:] * density.unit
@@ -174,6 +179,20 @@ def _limits(
             limit = min(limit, flank, saddle + fitted.flank_depth / dimension)
         limits[branch] = max(limit, formed)
     return limits, on_background
+
+
+@kernel
+def _keep_near_peaks(
+    order: Array, coordinates: Array, reach: float, count: int, cluster: Array
+) -> None:
+    peak = np.full(count, -1)
+    for point in order:
+        at = cluster[point]
+        if at >= 0:
+            peak[at], away2 = peak[at] if peak[at] >= 0 else point, 0.0
+            for axis in range(coordinates.shape[1]):
+                away2 += (coordinates[point, axis] - coordinates[peak[at], axis]) ** 2
+            cluster[point] = at if away2 <= reach * reach else -1
 
 
 @kernel

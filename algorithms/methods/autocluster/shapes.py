@@ -14,6 +14,7 @@ from .density import Density
 
 # The distance to the last neighbour, in core distances.
 _LAST_NEIGHBOUR = 1.15
+_FAR = 10
 
 
 class Shapes(NamedTuple):
@@ -46,6 +47,8 @@ def shapes_of(density: Density, runner: Runner) -> Shapes:
     height = np.hypot(depth, np.minimum(deviation, depth)) / spread
 
     basin = runner.take(tree.node, density.summit)
+    # A point far from all else also has a nearest denser point, but is no flank of that.
+    basin = np.where(tree.entered < _FAR * runner.take(tree.ended, basin), basin, tree.node)
     mass, variance, apart = runner.call(_moments, tree.parent, basin, density.coordinates, weight)
     logs = np.log(density.core / tree.formed[-1])
     sums = [np.bincount(basin, weight * each, len(size)) for each in (logs, logs * logs)]
