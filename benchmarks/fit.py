@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -131,7 +132,7 @@ def main(generations: int = 30) -> None:
 
     def rated(logs: Array) -> tuple[float, Fitted]:
         fitted = Fitted(*(float(f"{each:.3g}") for each in np.exp(logs)))
-        means = {goal: np.mean(list(each.values())) for goal, each in _means(cases, fitted).items()}
+        means = {goal: fmean(each.values()) for goal, each in _means(cases, fitted).items()}
         return sum(weight * min(means[goal], top) for goal, (weight, top) in GOALS.items()), fitted
 
     centre = np.log(FITTED)

@@ -37,7 +37,7 @@ def _gaussians(rng: Generator, sizes: Array, widths: Array, apart: float = 5) ->
     return [rng.normal(c, w, (n, 2)) for c, w, n in zip(centres, widths, sizes, strict=True)]
 
 
-def _even(rng: Generator, n: float) -> Array:
+def _even(rng: Generator, n: float | np.integer) -> Array:
     return rng.random((int(n), 2)) * SIDE
 
 

@@ -187,7 +187,7 @@ def walks(rng: Generator) -> list[Cluster]:
 
 def touching(rng: Generator) -> list[Cluster]:
     """Balls in a row, or blocks that meet at their corners."""
-    count, dim = rng.integers(2, 5), rng.integers(2, 4)
+    count, dim = rng.integers(2, 5), int(rng.integers(2, 4))
     if rng.random() < 0.5:
         return [_shell(rng, 2.05 * i * np.eye(dim)[0], 0, 1) for i in range(count)]
     return [_box(rng, [1.02 * i] * dim, [1.0] * dim) for i in range(count)]

@@ -73,7 +73,7 @@ def _matching(job: Job, min_size: int | None, core_only: bool) -> tuple[float, i
     """The radius, and the minimum size unless it is given, that match the automatic clusters."""
     space = job.layout.space
     reference = reference_of(job, space)
-    if reference.core is None:
+    if not reference.measured:
         min_size = min_size or MIN_SIZE
         return radius_holding(space, min_size, 0.5, space.weight), min_size
     if reference.is_even("the values are set to find no cluster"):

@@ -106,7 +106,7 @@ class DPS(Estimator):
 
 def _matching(reference: Reference, p: float) -> tuple[float | None, float | None]:
     """A radius and alpha; or neither, for too few points to have automatic clusters."""
-    if reference.core is None:
+    if not reference.measured:
         return None, None
     if reference.is_even("the level is set to find no cluster"):
         return even_radius(reference), np.inf

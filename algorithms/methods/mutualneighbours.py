@@ -99,7 +99,7 @@ def _joined(
 
 def _matching(reference: Reference, layer: Space) -> tuple[int, int]:
     """The limit and the size of a small cluster that match the automatic clusters."""
-    if reference.core is None:
+    if not reference.measured:
         return LIMIT, SMALL
     space, scores = reference.space, {}
     limits = TRIED[0] + TRIED[1] * reference.whole

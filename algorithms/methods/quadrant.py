@@ -64,7 +64,7 @@ class Quadrant(Estimator):
                     reference = reference_of(job, layout.space)
                     if reference.is_even("they form one cluster"):
                         min_size = math.ceil(layout.space.total_weight)
-                    elif reference.core is not None:
+                    elif reference.measured:
                         levels, limit, min_size = _matching(reference, levels)
             if max(levels, layout.levels) > 1:
                 layout = Layout(job.scheduler, job.mapped, levels)

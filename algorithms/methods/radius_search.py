@@ -28,7 +28,6 @@ def best_radius_and_level(
     Levels are numbers of points of the reference within the radius, from `lowest` up.
     """
     space, member = reference.space, reference.cluster >= 0
-    assert reference.core is not None
     points = space.size * reference.thinning / reference.covered
     scores: dict[tuple[float, float], float] = {}
 
@@ -74,6 +73,5 @@ def _rounded(radius: float) -> float:
 
 def even_radius(reference: Reference) -> float:
     """One that holds about twenty points."""
-    assert reference.core is not None
     widened = (3 / reference.thinning) ** (1 / reference.dimension)
     return _rounded(float(np.median(reference.core)) * widened)

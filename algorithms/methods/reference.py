@@ -34,7 +34,7 @@ class Reference:
 
     job: Job
     cluster: Array  # from 0; -1 for background
-    core: Array | None  # the core distances; None if there are too few points to measure density
+    core: Array  # the core distances; empty if there are too few points to measure density
     dimension: float
     thinning: int  # it holds one in this many points of the ground that it covers
     covered: float  # the share of the layer's points on that ground
@@ -42,6 +42,10 @@ class Reference:
     @property
     def space(self) -> Space:
         return self.job.layout.space
+
+    @property
+    def measured(self) -> bool:
+        return len(self.core) > 0
 
     @property
     def whole(self) -> bool:
@@ -53,7 +57,7 @@ class Reference:
 
     def is_even(self, outcome: str) -> bool:
         """Whether it holds no cluster. If so, the log tells that, and the `outcome`."""
-        if even := self.core is not None and self.cluster.max() < 0:
+        if even := self.measured and self.cluster.max() < 0:
             doubt = "" if self.whole else " Only a sample was tested; Find clusters tests them all."
             self.space.feedback.info(EVEN_SCATTER.format(outcome) + doubt)
         return even
@@ -126,7 +130,9 @@ def _reference(job: Job, space: Space, level: int, windows: Array) -> tuple[Refe
         inner = [np.square(points - w[:-1]).sum(1) < (0.9 * w[-1]) ** 2 for w in windows]
         cut = np.unique(cluster[~np.any(inner, axis=0) & (cluster >= 0)])
         covered, count = min(len(points) * 4**level / space.size, 0.99), count - len(cut) - 1
-    core, dimension = (hierarchy.core, hierarchy.density.dimension) if hierarchy else (None, 1.0)
+    core, dimension = (
+        (hierarchy.core, hierarchy.density.dimension) if hierarchy else (np.empty(0), 1.0)
+    )
     return Reference(own, cluster, core, dimension, 4**level, covered), max(count, 0) / covered
 
 

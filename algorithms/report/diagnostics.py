@@ -144,7 +144,7 @@ def _reachability(scene: Scene, axes: Axes) -> None:
         return
     rows = rows[sample(len(rows), _BARS, ranked_by=reach[rows])]
     foot, width = 0.7 * reach[rows].min(), max(0.3, 300 / len(rows))
-    colours = COLOURS[scene.colour(rows)]
+    colours = COLOURS[scene.colour(rows)].tolist()
     axes.vlines(order[rows], foot, reach[rows], colours, lw=min(width, 6), rasterized=True)
     logarithmic(axes, "y")
     axes.set_ylim(bottom=foot)

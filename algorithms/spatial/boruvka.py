@@ -231,7 +231,7 @@ def _add_edges(
     chosen = np.full(len(parent), -1, np.int32)
     for point in range(len(best.other)):
         if best.other[point] >= 0:
-            component = np.int64(points[_COMPONENT, point])
+            component = int(points[_COMPONENT, point])
             rival = chosen[component]
             if best.length[point] <= bound[component] and (
                 rival < 0

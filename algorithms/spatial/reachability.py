@@ -8,7 +8,7 @@ is linear, and most candidates come from the lists of neighbours.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def _extend(
 @inline
 def _listed(
     point: int, core: float, distance: Array, found: Array, rank: Array
-) -> tuple[float, int]:
+) -> tuple[float, Any]:
     """The best candidate's reachability and rank; or a lower bound and 0 if it is not listed."""
     beyond = max(core, distance[point, -1]) if found.shape[1] else core
     reach, best = beyond, np.int64(0)
@@ -115,7 +115,7 @@ def _listed(
 @inline
 def _nearest_left(
     tree: Tree, point: int, core: float, state: _State, waiting: Array, children: Array
-) -> tuple[float, int]:
+) -> tuple[float, Any]:
     reach, best, reach2 = np.inf, np.int64(0), FARTHEST
     node, depth = len(tree.spans) - 1, -1
     while True:

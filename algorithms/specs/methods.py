@@ -470,10 +470,12 @@ def able(test: Callable[[Method], object], joiner: str = "or") -> str:
 
 def weight_kind(method: Method, asked: str = "auto") -> str:
     """Whether the method is to take weights as "values" or as "counts"."""
-    if asked == "values" and asked not in method.weights:
-        others = able(lambda each: "values" in each.weights)
-        raise DensiclustError(f"{method.estimator} takes no measured values; use {others}.")
     if not method.weights:
         others = able(lambda each: each.weights)
         raise DensiclustError(f"{method.estimator} takes no weights; give none, or use {others}.")
+    if asked == "values" and asked not in method.weights:
+        others = able(lambda each: "values" in each.weights)
+        raise DensiclustError(
+            f"{method.estimator} takes weights only as counts, so use {others} for measured values."
+        )
     return method.weights[0] if asked == "auto" else asked

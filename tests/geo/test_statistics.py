@@ -217,7 +217,8 @@ def test_small_clusters_beside_a_long_one_avoid_its_colour():
 def test_fields_are_declared_and_survive_a_shapefile():
     ones = np.ones(3)
     found = columns_of(depth_km=ones, time=ones.astype("M8[ms]"), magnitude=ones, value=ones)
-    declared = [each for each in outputs.HULL_FIELDS if each not in outputs.TARGET_FIELDS]
+    given = (*outputs.TARGET_FIELDS, outputs.SIGNIFICANCE)
+    declared = [each for each in outputs.HULL_FIELDS if each not in given]
     assert list(found) == [each.name for each in declared]
     kinds = {"number": "f", "integer": "i", "boolean": "b", "time": "M"}
     assert [each.dtype.kind for each in found.values()] == [kinds[each.kind] for each in declared]

@@ -127,7 +127,7 @@ def test_the_toolbox_writes_a_sweep_as_text(values, meant):
 @pytest.mark.parametrize(
     ("varied", "complaint"),
     [
-        ({}, "varies one or two of radius"),
+        ({}, "varies one or two of detail"),
         ({"radius": [1], "beta": [0], "p": [1]}, "varies one or two"),
         ({"radius": "1:5"}, "first:last:count"),
         ({"radius": "1:5:1000000000"}, "over the limit"),

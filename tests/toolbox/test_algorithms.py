@@ -39,6 +39,15 @@ def test_the_toolbox_gives_what_python_gives(method, tmp_path):
     assert {each.name for each in spec.fields} <= set(run.layer().fields().names())
 
 
+@pytest.mark.parametrize("even", [False, True])
+def test_nested_clusters_are_a_layer_of_their_own(even, tmp_path):
+    source = scratch(wkts(np.random.default_rng(0).random((300, 2)) * 1000)) if even else DEMO
+    run = Run("autocluster", INPUT=source, NESTED=str(tmp_path / "nested.gpkg"))
+    ids, parents = (run.column(name, "NESTED") for name in ("NESTED_ID", "PARENT_ID"))
+    assert len(ids) >= run["NUM_CLUSTERS"] == (0 if even else len(dc.cluster(DEMO).hulls))
+    assert all(parent is None or parent < own for own, parent in zip(ids, parents, strict=True))
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [

@@ -38,7 +38,7 @@ class AutoCluster(Estimator):
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, detail = job.layout.space, params["detail"]
         (part,), counted = space.parts, space.weight[0] > 0
-        min_size = params["min_size"] or default_min_size(np.count_nonzero(counted))
+        min_size = params["min_size"] or default_min_size(int(counted.sum()))
         widest = CONTINENT_M if job.context.on_globe else math.inf
         with space.feedback.stage(0.05, 0.95):
             found, hierarchy = automatic_clusters(space, min_size, detail, widest)

@@ -57,7 +57,7 @@ def branches_of(
         branch, absorbed, top, parts = runner.call(
             _prune, tree.parent, tree.formed, significance, lasting
         )
-        if clusters == (clusters := max(np.count_nonzero(parts[top] < 0) - 1, 1)):
+        if clusters == (clusters := max(int(np.sum(parts[top] < 0)) - 1, 1)):
             break
 
     leaf, above = parts[top] < 0, tree.parent[top[:-1]]

@@ -69,7 +69,7 @@ class Hierarchy:
         place = self.density.place
         if place is None:
             return found
-        return Membership(*(each[place] for each in found[:3]), found.significance)
+        return Membership._make([*(each[place] for each in found[:3]), found.significance])
 
     def nested(self, detail: float, own: Array) -> Iterator[tuple[float, Array]]:
         """Each of several details, coarse to fine, with the branch of each point or -1.

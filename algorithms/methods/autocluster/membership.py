@@ -213,11 +213,12 @@ def _widest(density: Density, cluster: Array, kept: Array) -> int | None:
     """The cluster that is far wider than every other, if there is one."""
     if np.count_nonzero(kept) < 2:
         return int(kept.argmax()) if kept.any() else None
-    size, variance = np.maximum(np.bincount(cluster + 1, minlength=len(kept) + 1), 1), 0.0
+    size = np.maximum(np.bincount(cluster + 1, minlength=len(kept) + 1), 1)
+    variance = np.zeros(len(size))
     for axis in density.coordinates.T:
         offset = axis - (np.bincount(cluster + 1, axis, len(size)) / size)[cluster + 1]
         variance += np.bincount(cluster + 1, offset * offset, len(size)) / size
-    variance = np.where(kept, np.asarray(variance)[1:], 0)
+    variance = np.where(kept, variance[1:], 0)
     second, widest = np.argsort(variance, kind="stable")[-2:]
     return int(widest) if variance[widest] > WIDEST**2 * variance[second] else None
 
