@@ -150,7 +150,7 @@ def _hulls(columns: dict[str, Any]) -> Hulls:
     return Hulls(columns["geometries"], declared, columns["drawn"])
 
 
-def stacked(parts: list[Array]) -> Array:
+def stacked(parts: list[Any]) -> Array:
     """The pieces of a column, end to end."""
     return (np.ma if np.ma.isMaskedArray(parts[0]) else np).concatenate(parts)
 

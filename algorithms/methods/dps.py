@@ -138,11 +138,12 @@ def _radius(job: Job, params: dict[str, Any]) -> dict[str, Any]:
 
 def _densities(space: Space, radius: float, p: float) -> tuple[Cells, Densities]:
     """A sweep over levels computes these once."""
-    if space.kept.get("ball") != (radius, p):
+
+    def measure() -> tuple[Cells, Densities]:
         cells = cells_for(space, radius, p)
-        space.kept["densities"] = cells, point_densities(cells.space, radius, p)
-        space.kept["ball"] = radius, p
-    return space.kept["densities"]
+        return cells, point_densities(cells.space, radius, p)
+
+    return space.keep_latest("densities", (radius, p), measure)
 
 
 def _no_status(space: Space) -> Field:

@@ -6,6 +6,7 @@ A length of zero, between coincident points, counts as the shortest length above
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,8 @@ class HDBSCAN(Estimator):
         weight, min_size = space.weight[0], params["min_size"]
         min_samples = params["min_samples"] or min_size
         with space.feedback.stage(0.05, 0.85):
-            if space.kept.get("min_samples") != min_samples:
-                space.kept["spanning tree"] = _mutual_reachability(space, min_samples)
-                space.kept["min_samples"] = min_samples
-        core, edges = space.kept["spanning tree"]
+            make = partial(_mutual_reachability, space, min_samples)
+            core, edges = space.keep_latest("spanning tree", min_samples, make)
         tree = condense(runner, edges, core, weight, min_size)
         leaf = np.bincount(tree.parent + 1, minlength=len(tree.parent) + 1)[1:] == 0
         worth = stabilities(tree, weight)

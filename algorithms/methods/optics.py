@@ -29,10 +29,8 @@ class OPTICS(Estimator):
     def find(self, job: Job, params: dict[str, Any]) -> Found:
         space, min_samples, radius = job.layout.space, params["min_samples"], params["radius"]
         with space.feedback.stage(0.05, 0.9):
-            if space.kept.get("min_samples") != min_samples:
-                space.kept["ordering"] = _ordering(space, min_samples)
-                space.kept["min_samples"] = min_samples
-        core, order = space.kept["ordering"]
+            make = partial(_ordering, space, min_samples)
+            core, order = space.keep_latest("ordering", min_samples, make)
         weight, min_size = space.weight[0][order.point], params["min_size"] or min_samples
         if radius is None:
             steep = partial(_by_steep_areas, order, core[order.point], weight)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Reference:
     def whole(self) -> bool:
         return self.thinning == 1 and self.covered == 1
 
-    @property
+    @cached_property
     def sizes(self) -> Array:
         return np.bincount(self.cluster + 1, self.space.weight[0])[1:]
 
@@ -114,9 +115,7 @@ def _mixes(space: Space) -> Iterator[tuple[int, Array]]:
 
 def _reference(job: Job, space: Space, level: int, windows: Array) -> tuple[Reference, float]:
     """Also the number of clusters that it suggests for the whole layer."""
-    pieces = space.collect(_within, sampled(space, level), windows)
-    columns = zip(*pieces, strict=True)
-    rows = Rows._make(None if each[0] is None else np.concatenate(each) for each in columns)
+    rows = Rows.joined(space.collect(_within, sampled(space, level), windows))
     scheduler = Scheduler(Direct(space.scheduler.runner), space.feedback)
     context = replace(job.context, east_north=None, attributes=job.attributes)
     own = Job(scheduler, Field([rows]), context)

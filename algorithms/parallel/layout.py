@@ -24,6 +24,14 @@ class Rows(NamedTuple):
     value: Array | None = None
     plan: Array | None = None  # east and north, if they are not the first two columns of X
 
+    @classmethod
+    def joined(cls, pieces: list[Rows]) -> Rows:
+        """The pieces end to end; a lone one is not copied."""
+        if len(pieces) == 1:
+            return pieces[0]
+        columns = zip(*pieces, strict=True)
+        return cls._make(None if each[0] is None else np.concatenate(each) for each in columns)
+
 
 class Layout:
     """The `space` of some blocks of rows, split `levels` times and then wherever points crowd.
@@ -156,10 +164,7 @@ def _by_point(part: Part, pieces: list[Rows]) -> Array:
 
 def part_of(pieces: list[Rows], runner: Runner, window: float) -> Part:
     """The distinct points of some rows."""
-    rows = pieces[0]
-    if len(pieces) > 1:
-        columns = zip(*pieces, strict=True)
-        rows = Rows._make(None if c[0] is None else np.concatenate(c) for c in columns)
+    rows = Rows.joined(pieces)
     index, position = Index.build(rows.X, runner, window)
 
     def summed(values: Any) -> Array:

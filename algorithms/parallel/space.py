@@ -102,6 +102,12 @@ class Space:
             self.kept[key] = make()
         return self.kept[key]
 
+    def keep_latest(self, key: str, setting: Any, make: Callable[[], Any]) -> Any:
+        """Like `keep`, for a result too large to hold for more than one setting of a sweep."""
+        if key not in self.kept or self.kept[key][0] != setting:
+            self.kept[key] = setting, make()
+        return self.kept[key][1]
+
     @cached_property
     def weight(self) -> Field:
         return self.map(getattr, "weight")

@@ -58,11 +58,8 @@ def nested_clusters(result: Result, feedback: Feedback) -> Hulls:
         columns[CLUSTER_COLOUR.name] = np.ma.masked_less(np.append(result.colours, -1)[within], 0)
         parts.append(Hulls(hulls.geometries, columns, hulls.drawn))
 
-    def joined(pieces: Any) -> Any:
-        return stacked(list(pieces))
-
-    table: dict[str, Column] = {n: joined(p.columns[n] for p in parts) for n in parts[0].columns}
-    return Hulls(joined(p.geometries for p in parts), table, joined(p.drawn for p in parts))
+    table: dict[str, Column] = {n: stacked([p.columns[n] for p in parts]) for n in parts[0].columns}
+    return Hulls(stacked([p.geometries for p in parts]), table, stacked([p.drawn for p in parts]))
 
 
 def _by_size(cluster: Array) -> tuple[Array, Array, Array]:

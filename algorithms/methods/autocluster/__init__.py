@@ -89,10 +89,12 @@ def automatic_clusters(
         # Too few places to measure density: each that holds enough rows is a cluster.
         cluster = np.where(weight >= min_size, np.arange(len(weight)), -1).astype(np.int32)
         return Membership(cluster, cluster, 1.0 * (cluster >= 0), weight * np.nan), None
-    if space.kept.get("min_size") != min_size:
-        given = (part.index.subset(counted), weight, min_size, space.feedback, widest)
-        space.kept["hierarchy"], space.kept["min_size"] = Hierarchy.of(*given), min_size
-    return space.kept["hierarchy"].clusters(detail), space.kept["hierarchy"]
+    hierarchy = space.keep_latest(
+        "hierarchy",
+        min_size,
+        lambda: Hierarchy.of(part.index.subset(counted), weight, min_size, space.feedback, widest),
+    )
+    return hierarchy.clusters(detail), hierarchy
 
 
 def _nesting(levels: Any, rows: Array, significance: Array) -> Iterator[Nesting]:

@@ -82,9 +82,8 @@ def _basins(density: Density, seeds: Array, level: Array, runner: Runner) -> tup
 @kernel
 def _flood(edges: Edges, basin: Array, level: Array) -> None:
     """Add the edges from the shortest, but none between two basins: a watershed on the tree."""
-    following = np.empty(
-        len(basin), np.int32
-    )  # links the points of each set with no basin in a ring
+    # Links the points of each set that has no basin in a ring.
+    following = np.empty(len(basin), np.int32)
     for point in range(len(basin)):
         following[point] = point
     for edge in range(len(edges.a)):
